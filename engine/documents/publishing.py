@@ -1,12 +1,60 @@
-"""A report's last steps: say what the run lacks, check it, and put it in the run's language."""
+"""A report's way to its reader: a draft that grows, then the checked and translated whole.
 
-from collections.abc import Mapping
+sections = await as_ready(run, [abstract(), agreements, findings()])
+return await finalise(run, Report(title=..., sections=sections, sources=...), probabilities)
+"""
+
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from typing import Any
 
-from engine.documents.report import Report, check
+from engine.documents.report import Report, Section, check, has_content, spans
 from engine.documents.translation import localise
-from engine.runtime.context import Run
+from engine.runtime.context import Run, together
 from engine.runtime.errors import OddsmithError
+from storage.database import Database
+from storage.records import store
+from storage.records.evidence import Source
+from storage.records.forecast import Forecast, Scenario
+from storage.records.report import ReportDraft
+
+
+def stored_probabilities(db: Database, run: str) -> dict[str, float]:
+    stored: list[Forecast | Scenario] = [
+        *store.load(db, run, Forecast),
+        *store.load(db, run, Scenario),
+    ]
+    return {one.id: one.probability for one in stored}
+
+
+def show_draft(run: Run[Any], sections: Iterable[Section]) -> None:
+    """Show these sections in place of any shown before. Any stage may call it.
+
+    Each is held back until the sources that it cites and the numbers that it states are saved.
+    """
+    if not run.keeps_records:
+        return
+    sections = list(filter(has_content, sections))
+    cited = dict.fromkeys(quote.source for span in spans(sections) for quote in span.citations)
+    sources = [one for key in cited if (one := store.get(run.db, run.id, Source, key))]
+    draft = Report(title=run.request.question, as_of=run.request.as_of, sources=sources)
+    numbers = stored_probabilities(run.db, run.id)
+    draft.sections = [
+        one for one in sections if not check(draft.model_copy(update={"sections": [one]}), numbers)
+    ]
+    run.save([ReportDraft(report=draft.model_dump(mode="json"))])
+
+
+async def as_ready(run: Run[Any], parts: Sequence[Section | Awaitable[Section]]) -> list[Section]:
+    """The sections in the order given. They are written together, and shown as each is done."""
+    ready = [part if isinstance(part, Section) else Section(title="") for part in parts]
+    show_draft(run, ready)
+
+    async def write(place: int, part: Awaitable[Section]) -> None:
+        ready[place] = await part
+        show_draft(run, ready)
+
+    await together(write(at, one) for at, one in enumerate(parts) if not isinstance(one, Section))
+    return ready
 
 
 def degraded_notices(run: Run[Any]) -> list[str]:
@@ -19,7 +67,10 @@ async def finalise(run: Run[Any], draft: Report, probabilities: Mapping[str, flo
     """`probabilities` are the stored ones, by id. A problem in translating becomes a notice."""
     if faults := check(draft, probabilities):
         raise OddsmithError(f"The report failed its checks and was not published: {faults[0]}.")
+    show_draft(run, draft.sections)  # translating takes a while
     disclosed = run.all_problems()
     final = await localise(run, draft)
     final.notices += [problem for problem in run.all_problems() if problem not in disclosed]
+    if run.keeps_records:
+        store.remove(run.db, run.id, ReportDraft, ReportDraft.kind)
     return final

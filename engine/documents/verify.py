@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from engine.documents.publishing import stored_probabilities
 from engine.documents.report import Report, check
 from engine.runtime import lifecycle
 from engine.runtime.executor import execute
@@ -39,9 +40,7 @@ async def verify(db: Database, row: RunRow, workflow: Workflow) -> Verdict:
     if report is None:
         verdict.unchecked.append("The replay: the run has no report to compare it with.")
         return verdict
-    stated = {one.id: one.probability for one in store.load(db, row.id, Forecast)}
-    stated |= {one.id: one.probability for one in store.load(db, row.id, Scenario)}
-    verdict.faults += check(report, stated)
+    verdict.faults += check(report, stored_probabilities(db, row.id))
     if rows["journal"]:
         await _replay(db, row, workflow, verdict)
     else:

@@ -110,9 +110,3 @@ class Part(Record):
     kind = "part"
     place: int
     section: dict[str, Any]  # a `Section`, as JSON data
-
-
-class ReportPart(Part):
-    """The same, of the report."""
-
-    kind = "report_part"

@@ -5,7 +5,8 @@ from engine.runtime.ownership import own
 from storage import events, runs, stages
 from storage.events import Event
 from storage.records import store
-from storage.records.research import Part, ReportPart
+from storage.records.report import ReportDraft
+from storage.records.research import Part
 from storage.records.runtime import Draft
 from tests.app.sample import QUOTE, add_run
 
@@ -143,7 +144,12 @@ async def test_a_live_run_shows_its_log_and_replies_as_they_arrive(db, terminal)
             await user.sees("Silt ─", "It builds up.")
             await user.press("2")
             stages.reset(writer, run, "report")
-            store.save(writer, run, "report", [ReportPart(**part.model_dump())])
+            store.save(
+                writer,
+                run,
+                "report",
+                [ReportDraft(report={"title": "", "sections": [part.section]})],
+            )
             await user.sees("The report is not finished", "It builds up.")
     async with terminal(run) as user:
         await user.sees("stopped", "Interrupted", "r resume")

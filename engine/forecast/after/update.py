@@ -18,7 +18,7 @@ from engine.forecast.odds.settling import settled, with_history
 from engine.forecast.odds.sizes import SIZES
 from engine.forecast.odds.stage import announce, forecast_work
 from engine.forecast.report import body, changes
-from engine.forecast.report.narrative import Narrative, wide_gaps, write_narrative
+from engine.forecast.report.narrative import Narrative, wide_gaps
 from engine.forecast.report.stage import publish
 from engine.forecast.request import ForecastRequest, ForecastRun
 from engine.forecast.research.findings import Research
@@ -129,15 +129,14 @@ async def forecast(run: ForecastRun, research: News) -> Outlook:
 
 
 async def report(run: ForecastRun, research: News, forecast: Outlook) -> Report:
-    before, narrative = research.before, research.narrative
+    before = research.before
     gaps = [[one.id for one, _ in wide_gaps(outlook)] for outlook in (before, forecast)]
-    if narrative and forecast.ballots == before.ballots and gaps[0] == gaps[1]:
-        narrative = narrative.with_numbers_of(forecast)
-    else:
-        narrative = await write_narrative(run, research, forecast, narrative)
+    rewrite = forecast.ballots != before.ballots or gaps[0] != gaps[1]
     changed = [changes.update(forecast, before, research.found)]
     extras = [changes.history(forecast), *body.background(research, forecast, None)]
-    return await publish(run, research, forecast, narrative, changed, extras)
+    return await publish(
+        run, research, forecast, changed, extras, research.narrative, rewrite=rewrite
+    )
 
 
 def research_work(request: ForecastRequest) -> list[Work]:

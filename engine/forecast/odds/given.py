@@ -5,13 +5,14 @@ import datetime as dt
 from engine.forecast.horizon import read_horizon
 from engine.forecast.odds.outlook import Question, Rules, Slate
 from engine.forecast.request import ForecastRequest
+from engine.runtime.request import Request
 from storage.records.base import digest
 from storage.records.forecast import Forecast, Scenario
 from storage.records.research import Frame
 
 
 def new_forecast(
-    request: ForecastRequest, statement: str, criteria: str, date: dt.date, source: str
+    request: Request, statement: str, criteria: str, date: dt.date, source: str
 ) -> Forecast:
     """Its id follows from its terms and the day it was first asked, and so is no other's."""
     return Forecast(

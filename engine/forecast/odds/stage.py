@@ -3,6 +3,7 @@
 from typing import Any
 
 from engine.documents.charts import percent
+from engine.documents.publishing import show_draft
 from engine.forecast.after.track import recalibration_slope
 from engine.forecast.odds.anchoring import anchors
 from engine.forecast.odds.drafting import draft_slate
@@ -13,6 +14,8 @@ from engine.forecast.odds.settling import settled, with_history
 from engine.forecast.odds.sizes import CLAIM_TOKENS, SIZES
 from engine.forecast.odds.small_slate import small_slate
 from engine.forecast.odds.wording import briefing
+from engine.forecast.report.layout import lay_out
+from engine.forecast.report.narrative import Narrative
 from engine.forecast.request import ForecastRequest, ForecastRun
 from engine.forecast.research.findings import Research
 from engine.forecast.research.sizes import expected_claims
@@ -41,6 +44,8 @@ async def forecast(run: ForecastRun, research: Research) -> Outlook:
 
 def announce(run: ForecastRun, outlook: Outlook, label: str) -> None:
     run.save(outlook.records())
+    if run.keeps_records:
+        show_draft(run, lay_out(run.request, outlook, Narrative()))
     main = outlook.forecasts[0]
     run.log(f"{label}: {percent(main.probability)}. {main.statement}", kind="answer")
 

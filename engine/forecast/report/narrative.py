@@ -1,7 +1,7 @@
 """The parts of the report that a model words. Code checks them, and fills in the numbers."""
 
 import datetime as dt
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 
 from engine.documents.charts import percent
 from engine.documents.prose import Stated, claim_span, write_prose
@@ -25,7 +25,6 @@ from engine.runtime.context import together
 from storage.records.base import Record
 from storage.records.evidence import Claim
 from storage.records.forecast import Forecast
-from storage.records.research import ReportPart
 
 REASONS, REASON_WORDS, GAP_WORDS = 3, 130, 70
 MOST_GAPS = 5  # of what research could not find
@@ -99,7 +98,11 @@ def wide_gaps(outlook: Outlook) -> list[tuple[Forecast, float]]:
 
 
 async def write_narrative(
-    run: ForecastRun, research: Research, outlook: Outlook, earlier: Narrative | None = None
+    run: ForecastRun,
+    research: Research,
+    outlook: Outlook,
+    earlier: Narrative | None,
+    show: Callable[[Narrative], None],
 ) -> Narrative:
     """The `earlier` analysis stands, under its own date, until the answer has moved far."""
     size, share = SIZES[run.request.size], UPDATE_SHARE if run.request.updates else 1.0
@@ -123,17 +126,18 @@ async def write_narrative(
     )
     if earlier and stands:
         narrative = earlier.with_numbers_of(outlook)
+        narrative.reasons, narrative.market_gaps = [], []
 
     async def argue() -> None:
         """The analysis waits for the reasons, which it would otherwise repeat."""
         reasons = (await write(_REASONS, REASON_WORDS))[:REASONS]
         narrative.reasons = [_with_lead(one.spans) for one in reasons]
-        why = narrative.why().model_dump(mode="json")
-        run.save([ReportPart(id="reasons", place=0, section=why)])
+        show(narrative)
         if not stands:
             task = _analysis_task(narrative.reasons, research)
             written = await write(task, int(size.synthesis_words * share))
             narrative.analysis = [one for one in written if one not in reasons]
+            show(narrative)
 
     async def explain_gaps() -> None:
         lines = [
@@ -142,6 +146,7 @@ async def write_narrative(
         ]
         task, words = _GAPS + "\n".join(lines), GAP_WORDS * len(lines) + 40
         narrative.market_gaps = await write(task, words) if lines else []
+        show(narrative)
 
     await together([argue(), explain_gaps()])
     return narrative

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from engine.documents.publishing import degraded_notices, finalise
-from engine.documents.report import Report, Section, has_content, word_count
+from engine.documents.publishing import degraded_notices, finalise, show_draft
+from engine.documents.report import Report, Section
 from engine.forecast.graph.output import Graph
 from engine.forecast.graph.section import graph_section
 from engine.forecast.odds.anchoring import requoted
@@ -13,7 +13,8 @@ from engine.forecast.odds.outlook import Outlook
 from engine.forecast.odds.settling import settled, with_history
 from engine.forecast.odds.sizes import CLAIM_TOKENS, SIZES
 from engine.forecast.odds.stage import announce
-from engine.forecast.report import appendix, body, changes, front
+from engine.forecast.report import appendix, body, changes
+from engine.forecast.report.layout import lay_out
 from engine.forecast.report.narrative import (
     CLAIMS_SHARE,
     UPDATE_SHARE,
@@ -34,7 +35,6 @@ from storage import stages
 from storage.records import store
 from storage.records.evidence import Source
 
-MOST_WORDS, MOST_WORDS_DEEP = 2300, 4000  # headings and captions bring the first to about 2,500
 SMALL_MODEL = (
     "These probabilities come from a small model that runs on this machine, and they are weak: "
     "read them as a direction at most. For a forecast to rely on, choose a stronger model with "
@@ -65,57 +65,50 @@ async def report(
     if outlook.markets != forecast.markets:
         outlook = with_history(settled(outlook, research.sources), "market")
         announce(run, outlook, "With the latest prices")
-    narrative = await write_narrative(run, research, outlook)
     extras = [
         *body.background(research, outlook, dossier),
         changes.review(revise),
         *([graph_section(graph)] if graph else []),
         *([simulation_section(simulate)] if simulate else []),
     ]
-    return await publish(
-        run, research, outlook, narrative, await _what_if(run, outlook, simulate), extras
-    )
+    return await publish(run, research, outlook, await _what_if(run, outlook, simulate), extras)
 
 
 async def publish(
     run: ForecastRun,
     research: Research,
     outlook: Outlook,
-    narrative: Narrative,
     changed: Sequence[Section],
     extras: Sequence[Section],
+    earlier: Narrative | None = None,
+    *,
+    rewrite: bool = True,
 ) -> Report:
-    """`changed` follows the answer. `extras` move to the appendix, last first, if it runs long."""
+    """The sections that code builds are shown at once, and the others as they are written."""
+    closing = [appendix.method(run, research, outlook), appendix.gaps(run, research)]
+
+    def laid_out(narrative: Narrative) -> list[Section]:
+        return [*lay_out(run.request, outlook, narrative, changed, extras), *closing]
+
+    def show(narrative: Narrative) -> None:
+        show_draft(run, laid_out(narrative))
+
+    if earlier and not rewrite:
+        narrative = earlier.with_numbers_of(outlook)
+    else:
+        show(Narrative())
+        narrative = await write_narrative(run, research, outlook, earlier, show)
     run.save([narrative])
-    sections = [
-        front.answer(outlook, run.request.question),
-        *changed,
-        narrative.why(),
-        front.what_would_change_it(outlook, narrative),
-        front.own_views(run.request.published, outlook.forecasts),
-        body.forecasts(outlook),
-        body.scenarios(outlook),
-        analysis := body.analysis(outlook, narrative),
-        body.markets(outlook, narrative),
-        *extras,
-        appendix.in_full(outlook),
-        appendix.method(run, research, outlook),
-        appendix.gaps(run, research),
-        appendix.blank_cost(run),
-    ]
     draft = Report(
         title=run.request.question,
         subtitle="Forecast update" if run.request.updates else "Forecast",
         as_of=run.request.as_of,
         language=run.request.language,
         notices=_notices(run, research, outlook),
-        sections=list(filter(has_content, sections)),
+        sections=[*laid_out(narrative), appendix.blank_cost(run)],
         sources=research.sources,
         given=run.request.own_wording,
     )
-    for extra in reversed([analysis, *extras]):
-        if word_count(draft) > (MOST_WORDS_DEEP if run.request.size == "deep" else MOST_WORDS):
-            extra.part = "appendix"
     final = await finalise(run, draft, {one.forecast: one.value for one in stated_numbers(outlook)})
     appendix.fill_in_cost(run, final)
     return final

@@ -9,6 +9,7 @@ from engine.documents.report import word_count
 from storage import runs
 from storage.records import store
 from storage.records.forecast import Trail
+from tests.documents.test_publishing import shown
 from tests.forecast.odds.forecaster import (
     CHANCES,
     answers,
@@ -104,3 +105,18 @@ def test_recalibration_starts_only_once_it_wins(cli, model, db, tmp_path, came_t
     trail = store.get(db, summary["run"], Trail, summary["forecasts"][0]["id"])
     assert ("Recalibrated" in " ".join(trail.steps)) == is_corrected
     assert (summary["forecasts"][0]["probability"] < 0.85) == is_corrected
+
+
+def test_the_report_grows_in_its_final_order_from_the_first_probability(cli, model, db, tmp_path):
+    seen = []
+
+    def look(asked):
+        if "Our answer:" in asked.user or "Period 1 of" in asked.user:
+            reader = type(db)(db.path)
+            seen.append([one.title for one in shown(reader, runs.recent(reader)[0].id).sections])
+
+    script(model).intercept = look
+    final = [one.title for one in report_of(db, start(cli, model, tmp_path)).sections]
+    assert {"The answer", "Forecasts", "Scenarios"} <= set(seen[0]) and "Why" not in seen[0]
+    assert {"Why", "The simulated world", "Method"} <= set(seen[-1]) and "Analysis" not in seen[-1]
+    assert all(titles == [one for one in final if one in titles] for titles in seen)

@@ -1,23 +1,20 @@
 """The run's report."""
 
-from engine.documents.report import Report, Section
-from storage.records.research import ReportPart
+from engine.documents.report import Report
+from storage.records.report import ReportDraft
 from tui_app.app.panes.base import PagePane
 from tui_app.app.words import N_, _
 
 
 class ReportPane(PagePane):
-    HELP = N_("The finished report. A citation opens its source, and a probability its trail.")
-    EMPTY = N_("The report appears here when the last stage has finished.")
+    HELP = N_("The report. A citation opens its source, and a probability its trail.")
+    EMPTY = N_("The report grows here as each section passes its checks.")
 
     def page(self) -> Report | None:
         return self.view.report("report") or self._so_far()
 
     def _so_far(self) -> Report | None:
-        if not (parts := self.view.load(ReportPart)):
+        if not (draft := self.view.get(ReportDraft, ReportDraft.kind)):
             return None
-        return Report(
-            title=self.view.row.question,
-            subtitle=_("The report is not finished. This is what there is so far."),
-            sections=[Section.model_validate(part.section) for part in parts],
-        )
+        subtitle = _("The report is not finished. This is what there is so far.")
+        return Report.model_validate(draft.report | {"subtitle": subtitle})

@@ -1,0 +1,40 @@
+"""The order of the report's sections, which is the same while it is being written."""
+
+from collections.abc import Sequence
+
+from engine.documents.report import Report, Section, has_content, word_count
+from engine.forecast.odds.outlook import Outlook
+from engine.forecast.report import appendix, body, front
+from engine.forecast.report.narrative import Narrative
+from engine.forecast.request import ForecastRequest
+
+MOST_WORDS, MOST_WORDS_DEEP = 2300, 4000  # headings and captions bring the first to about 2,500
+
+
+def lay_out(
+    request: ForecastRequest,
+    outlook: Outlook,
+    narrative: Narrative,
+    changed: Sequence[Section] = (),
+    extras: Sequence[Section] = (),
+) -> list[Section]:
+    """`changed` follows the answer. `extras` move to the appendix, last first, if it runs long."""
+    extras = [one.model_copy() for one in extras]
+    sections = [
+        front.answer(outlook, request.question),
+        *changed,
+        narrative.why(),
+        front.what_would_change_it(outlook, narrative),
+        front.own_views(request.published, outlook.forecasts),
+        body.forecasts(outlook),
+        body.scenarios(outlook),
+        analysis := body.analysis(outlook, narrative),
+        body.markets(outlook, narrative),
+        *extras,
+        appendix.in_full(outlook),
+    ]
+    draft = Report(title=request.question, sections=sections)
+    for extra in reversed([analysis, *extras]):
+        if word_count(draft) > (MOST_WORDS_DEEP if request.size == "deep" else MOST_WORDS):
+            extra.part = "appendix"
+    return list(filter(has_content, sections))
