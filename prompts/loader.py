@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-from jinja2 import FunctionLoader, StrictUndefined, TemplateError, meta
+from jinja2 import FunctionLoader, StrictUndefined, TemplateSyntaxError, meta
 from jinja2.sandbox import SandboxedEnvironment
 
 SUFFIX = ".j2"
@@ -53,16 +53,25 @@ def render(name: str, values: Mapping[str, Any], *, text: str | None = None) -> 
             _environment.get_template(name) if text is None else _environment.from_string(text)
         )
         return template.render(values).strip()
-    except (TemplateError, OSError, TypeError) as error:
+    except Exception as error:  # a user's template can raise anything
         raise PromptError(f"The prompt {name} is broken: {error}. Correct or reset it.") from None
 
 
 def variables(text: str) -> set[str]:
+    """What a template needs to be given, with what the fragments that it includes need."""
     try:
         _environment.compile(text)
-        return meta.find_undeclared_variables(_environment.parse(text)) - ALWAYS_GIVEN
-    except TemplateError as error:
-        raise PromptError(f"Line {getattr(error, 'lineno', 1)}: {error.message}") from None
+        tree = _environment.parse(text)
+    except TemplateSyntaxError as error:
+        raise PromptError(f"Line {error.lineno}: {error.message}") from None
+    except (RecursionError, SyntaxError):
+        raise PromptError("The prompt is nested too deeply. Simplify it.") from None
+    needed = meta.find_undeclared_variables(tree)
+    for fragment in meta.find_referenced_templates(tree):
+        if fragment not in names():
+            raise PromptError(f"There is no prompt {fragment} to include. Correct the name.")
+        needed |= variables(shipped(fragment))
+    return needed - ALWAYS_GIVEN
 
 
 def save_override(name: str, text: str) -> None:
@@ -75,13 +84,16 @@ def save_override(name: str, text: str) -> None:
         )
     path = override_path(name)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    draft = path.with_suffix(".new")  # a run that is going must never read half of it
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
 
 
 def reset_override(name: str) -> None:
     override_path(name).unlink(missing_ok=True)
 
 
+@cache
 def names() -> list[str]:
     def walk(folder: Traversable, prefix: str) -> Iterator[str]:
         for entry in folder.iterdir():
