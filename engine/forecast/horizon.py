@@ -2,21 +2,16 @@
 
 import datetime as dt
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from dateutil.relativedelta import relativedelta
 
+from engine.forecast.date_words import MONTHS, in_plain_english
 from engine.forecast.request import ForecastRequest
 from engine.runtime.errors import InputError
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_COUNTS = re.findall(r"\w+", "a one two three four five six seven eight nine ten eleven twelve")
-_NUMBERS = {word: max(1, place) for place, word in enumerate(_COUNTS)} | {
-    "eighteen": 18, "twenty": 20, "thirty": 30, "sixty": 60, "ninety": 90,
-}  # fmt: skip
-_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": 4}
+_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": 4, "final": 4}
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12, "decade": 120}
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
 _SEASON_ENDS = {"early": 4, "mid": 6, "middle": 6, "spring": 5, "summer": 8, "autumn": 11}
@@ -33,19 +28,22 @@ _YEAR = (
 )
 _THEN_YEAR = rf"(?:,? (?:of |in )?{_YEAR})?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?(?![\d%]|\.\d)"
-_COUNT = rf"(?P<count>\d{{1,4}}(?:\.\d)?|{'|'.join(_NUMBERS)})"
+_COUNT = r"(?P<count>\d{1,4}(?:\.\d)?)"
 _UNIT = r"(?P<unit>day|week|fortnight|month|quarter|year|decade)s?\b"
 
 _DEADLINE = re.compile(
     r"(?:\b(?:by|before|until|till|through|within|no later than|prior to|in the next)|到|截至)"
-    r"(?: ?(?:the|end|close|of|late|year-end))*[ -]*$"
+    r"(?: ?(?:the|its|their|end|close|of|late|year-end|in))*[ -]*$"
 )
 _DEADLINE_AFTER = re.compile(r" ?[底末]?[之以]?[前内]")
-_BEFORE = re.compile(r"\b(?<!or )(?:before|prior to) (?:the )?$")
-_TIME_WORD = re.compile(r"\b(?:in|on|at|for|during|of|and|to|over)(?: the| late)? $")
+_BEFORE = re.compile(r"\b(?<!or )(?:before|prior to) (the )?$")
+_FROM_AN_EVENT = re.compile(r" (?:of|after|before|from) (?!now|today)")  # "100 days of the vote"
+_TIME_WORD = re.compile(
+    r"\b(?:in|on|at|at its|at their|for|during|of|and|or|to|over)(?: the| late)? $"
+)
 _BACKGROUND = re.compile(
     r"(?:\b(?:since|after|from|following|than|versus|vs\.?|last|past|previous|first time in"
-    r"|compared (?:to|with)|its|their)(?: the| in| of)* |(?:自|自从|过去|比|相比) ?)$"
+    r"|compared (?:to|with)|(?<!at )(?:its|their))(?: the| in| of)* |(?:自|自从|过去|比|相比) ?)$"
 )
 _ASIDE = re.compile(r"\b(?:after|following|given)\b[^,.?]*$")
 # The words that ask, up to any that look back.
@@ -55,6 +53,9 @@ _ASKING = re.compile(
     r"|in [^,。]{4,16}前[^,。]*[会否]"
 )
 FARTHEST_BARE_YEAR = 30  # years ahead; "reach 2100" names a level
+_DAY_LONG = dt.timedelta(days=1)
+_Parts = dict[str, str]
+_Span = tuple[dt.date, dt.date]
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class _Mention:
     day: dt.date
     deadline: bool  # "by", "before", "within"...
     timed: bool  # "in", "on"...
+    lasting: bool  # "for 3 months" says how long, more than when
 
 
 def horizon_of(request: ForecastRequest) -> dt.date | None:
@@ -77,10 +79,10 @@ def horizon_of(request: ForecastRequest) -> dt.date | None:
 
 def read_horizon(question: str, as_of: dt.date) -> dt.date | None:
     """A past date is returned only when it is the deadline of the sentence that asks."""
-    text = _as_english(" ".join(unicodedata.normalize("NFKC", question).casefold().split()))
+    text = in_plain_english(question)
     found = list(_mentions(text, as_of))
     if future := [one for one in found if one.day > as_of]:
-        return max(future, key=lambda one: (one.deadline, one.timed, one.day)).day
+        return max(future, key=lambda one: (one.deadline, one.timed, not one.lasting, one.day)).day
     asking = _ASKING.search(text)
     passed = _mentions(asking[0], as_of) if asking else ()
     return max((one.day for one in passed if one.deadline or one.timed), default=None)
@@ -103,6 +105,8 @@ def _mentions(text: str, as_of: dt.date) -> Iterator[_Mention]:
             unread = unread[: match.start()] + "#" * len(match[0]) + unread[match.end() :]
             if after.startswith(" ago") or (_BACKGROUND.search(before) and not deadline):
                 continue
+            if "count" in parts and "ahead" not in parts and _FROM_AN_EVENT.match(after):
+                continue
             try:
                 first, last = reader(parts, as_of)
             except (ValueError, OverflowError):  # 31 February, or a year past 9999
@@ -110,19 +114,22 @@ def _mentions(text: str, as_of: dt.date) -> Iterator[_Mention]:
             if loose and last.year > as_of.year + FARTHEST_BARE_YEAR:
                 continue
             timed = (timed or "unit" in parts) and not _ASIDE.search(before)
-            excluded = _BEFORE.search(before) and first - dt.timedelta(days=1) > as_of
-            yield _Mention(first - dt.timedelta(days=1) if excluded else last, deadline, timed)
+            if first - _DAY_LONG > as_of and _ends_before(before, parts):
+                last = first - _DAY_LONG
+            yield _Mention(last, deadline, timed, "count" in parts and before.endswith("for "))
 
 
-_Parts = dict[str, str]
-_Span = tuple[dt.date, dt.date]
+def _ends_before(before: str, parts: _Parts) -> bool:
+    """ "Before 2028" ends in 2027, but "before the 2028 election" runs into 2028."""
+    found = _BEFORE.search(before)
+    return bool(found and not (found[1] and parts.keys() <= {"year", "month"}))
 
 
 def _named(parts: _Parts, as_of: dt.date) -> _Span:
     """A day, month, quarter, half or year. Without a year, it is the next one to end."""
     month, months = 12, 12
     if name := parts.get("month"):
-        month, months = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1, 1
+        month, months = int(name) if name.isdigit() else MONTHS.index(name[:3]) + 1, 1
     elif part := parts.get("quarter") or parts.get("half"):
         months = 3 if "quarter" in parts else 6
         month = min(12, months * (_ORDINALS.get(part) or int(part[0])))
@@ -149,21 +156,22 @@ def _slashed(parts: _Parts, as_of: dt.date) -> _Span:
 
 
 def _duration(parts: _Parts, as_of: dt.date) -> _Span:
-    written = parts.get("count", "1")
-    number, unit = _NUMBERS.get(written) or float(written), parts["unit"]
+    number, unit = float(parts.get("count", 1)), parts["unit"]
     months, days = number * _MONTHS_IN.get(unit, 0), number * _DAYS_IN.get(unit, 0)
     return as_of, as_of + relativedelta(months=int(months), days=round(days + months % 1 * 30))
 
 
 def _current(parts: _Parts, as_of: dt.date) -> _Span:
-    """The end of this or the next week, month, quarter, year or decade."""
+    """This or the next week, month, quarter, year or decade."""
     ahead, unit = 1 + (parts.get("which") == "next"), parts.get("unit", "year")
     if unit in _DAYS_IN:
         days = 7 * ahead - as_of.isoweekday() if unit == "week" else _DAYS_IN[unit] * (ahead - 1)
-        return as_of, as_of + dt.timedelta(days=days)
+        last = as_of + dt.timedelta(days=days)
+        return last - dt.timedelta(days=_DAYS_IN[unit] - 1), last
     months = _MONTHS_IN[unit]
     year, month = divmod(((as_of.year * 12 + as_of.month - 1) // months + ahead) * months, 12)
-    return as_of, dt.date(year, month + 1, 1) - dt.timedelta(days=1)
+    following = dt.date(year, month + 1, 1)
+    return following - relativedelta(months=months), following - _DAY_LONG
 
 
 _FORMS: list[tuple[re.Pattern[str], Callable[[_Parts, dt.date], _Span]]] = [
@@ -179,9 +187,10 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[_Parts, dt.date], _Span]]] = [
         (rf"{_YEAR}[ -]?(?:q(?P<quarter>[1-4])|h(?P<half>[12]))\b", _named),
         (rf"\b(?:q(?P<quarter>[1-4])|h(?P<half>[12]))\b{_THEN_YEAR}", _named),
         (rf"\b(?P<quarter>first|second|third|fourth|[1-4][snrt][tdh]) quarter{_THEN_YEAR}", _named),
+        (rf"\b(?P<quarter>last|final) quarter of {_YEAR}", _named),
         (rf"\b(?P<half>first|second|1st|2nd) half (?:of )?{_YEAR}", _named),
         (rf"\b(?P<season>{'|'.join(_SEASON_ENDS)})(?: of)?[ -]{_YEAR}", _named),
-        (rf"\b(?:next|coming|following) {_COUNT}[ -]{_UNIT}", _duration),
+        (rf"\b(?:next|coming|following) (?:\d+(?:[-–]| to | or ))?{_COUNT}[ -]{_UNIT}", _duration),
         (rf"\b{_COUNT} {_UNIT}(?= from (?:now|today))(?P<ahead> from)", _duration),
         (rf"\b{_COUNT} {_UNIT}", _duration),
         (rf"\bthe (?:next|coming) {_UNIT}", _duration),
@@ -190,50 +199,3 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[_Parts, dt.date], _Span]]] = [
         (_YEAR, _named),
     ]
 ]
-
-_DIGITS = "零一二三四五六七八九"
-_ZH_UNITS = {"天": "day", "日": "day", "周": "week", "星期": "week", "月": "month"}
-_ZH_UNITS |= {"季度": "quarter", "年": "year"}
-_ZH_YEAR = r"(?:(\d{4}|this year|next year) ?年? ?的?)?"
-_ZH_COUNT = r"(?<!\d)(\d{1,3}(?:\.5)?) ?个? ?(天|日|周|星期|月|季度|年)"
-
-
-def _as_english(text: str) -> str:
-    """Chinese dates, reworded so that one set of forms reads both languages."""
-
-    def dated(part: str, year: str | None) -> str:
-        return f" in {part} {year or ''}".rstrip() + " "
-
-    def lasting(match: re.Match[str]) -> str:
-        return f" in the next {match[1]} {_ZH_UNITS[match[2]]} "
-
-    text = re.sub(rf"[{_DIGITS}〇两十]+(?= ?个? ?(?:[年月日号天周]|星期|季度))", _arabic, text)
-    text = re.sub(r"(?<![上下])半年", "6个月", re.sub(r"(\d)年半", r"\1.5年", text))
-    for word, english in [("今年", "this year"), ("明年", "next year"), ("本年", "this year")]:
-        text = text.replace(word, f" {english}年")
-    steps: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
-        (rf"(?:未来|今后|接下来)的? ?{_ZH_COUNT}", lasting),
-        (
-            rf"{_ZH_YEAR}(?<!\d)(1[0-2]|0?[1-9]) ?月(?: ?(\d\d?) ?[日号])?",
-            lambda m: dated(f"{m[3] or ''} {_MONTHS[int(m[2]) - 1]}".strip(), m[1]),
-        ),
-        (rf"{_ZH_YEAR}第?([1-4]) ?季度", lambda m: dated(f"q{m[2]}", m[1])),
-        (rf"{_ZH_YEAR}([上下])半年", lambda m: dated("h1" if m[2] == "上" else "h2", m[1])),
-        (rf"{_ZH_COUNT}(?=[之以]?[内后])", lasting),
-        (r"(\d{4}|this year|next year) ?年 ?年?中(?![国美央东欧日])", r" in mid \1 "),
-        (r"(\d{4}|this year|next year) ?年(?:年?[底末])?", r" in \1 "),
-        (r"年[底末内]", " in this year "),
-        (r"下个?月", " in next month "),
-        (r"本月|月底", " in this month "),
-    ]
-    for pattern, replacement in steps:
-        text = re.sub(pattern, replacement, text)
-    return re.sub(r"(自|自从|过去|比|到|截至) +in ", r"\1 ", " ".join(text.split()))
-
-
-def _arabic(match: re.Match[str]) -> str:
-    word = match[0].replace("〇", "零").replace("两", "二")
-    if word.count("十") == 1:
-        tens, _, ones = word.partition("十")
-        word = (tens or "一") + (ones or "零")
-    return "".join(str(_DIGITS.find(one)) if one in _DIGITS else one for one in word)

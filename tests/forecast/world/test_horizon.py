@@ -1,12 +1,15 @@
 import datetime as dt
+from contextlib import suppress
 from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.forecast.after.views import read_probability
 from engine.forecast.calendar import calendar_for
 from engine.forecast.horizon import horizon_of, read_horizon
+from engine.forecast.simulate.forks import parse_injection
 from engine.runtime.errors import InputError
 from tests.forecast.world.sample import AS_OF, request
 
@@ -60,6 +63,41 @@ READINGS = {
     "2030年中国会达峰吗": "2030-12-31",
     "自2020年以来增长很快，2028年会怎样": "2028-12-31",
     "Who wins the 2027-28 season?": "2028-12-31",
+    "Will they cut at their September 2026 meeting?": "2026-09-30",
+    "Will it rise by Q3'27?": "2027-09-30",
+    "Will it rise in 3Q27?": "2027-09-30",
+    "Will it rise by 1H 2027?": "2027-06-30",
+    "Will it rise by Q2 FY2028?": "2028-12-31",
+    "Will it rise by 30-Jun-2028?": "2028-06-30",
+    "Will it rise by 06/2028?": "2028-06-30",
+    "Will it rise by 6/30/28?": "2028-06-30",
+    "Will it rise by Dec-31?": "2026-12-31",
+    "Will it rise in Q3 25 times?": "2026-09-30",
+    "Will it rise within twenty-four months?": "2028-07-11",
+    "Will it rise within one hundred and twenty days?": "2026-11-08",
+    "Will it rise within a year and a half?": "2028-01-11",
+    "Will it rise within half a year?": "2027-01-11",
+    "Where will it be a year from now?": "2027-07-11",
+    "Will it rise in the next 6-12 months?": "2027-07-11",
+    "Will it rise in the next 48 hours?": "2026-07-13",
+    "Will it rise in the 2030s?": "2039-12-31",
+    "Will it rise in 2027-2030?": "2030-12-31",
+    "Will it rise in 2027 or 2028?": "2028-12-31",
+    "Will it rise before next year?": "2026-12-31",
+    "Will he quit before the 2028 election?": "2028-12-31",
+    "Will it rise in the first three months of 2027?": "2027-03-31",
+    "Will it sign for 5 years in 2027?": "2027-12-31",
+    "未来两三年会涨吗": "2029-07-11",
+    "未來三到五年會漲嗎": "2031-07-11",
+    "一个半月内会涨吗": "2026-08-26",
+    "未来一百天会涨吗": "2026-10-19",
+    "明年年初会涨吗": "2027-04-30",
+    "27年底会涨吗": "2027-12-31",
+    "下季度会涨吗": "2026-12-31",
+    "到2027年中会涨吗": "2027-06-30",
+    "2027年中小企业会好转吗": "2027-12-31",
+    "Will it make a million cars a year?": None,
+    "Will he quit within 100 days of the election?": None,
     "Will anybody born before 2000 live to be 150?": None,
     "Will Theresa May return?": None,
     "Will the march succeed?": None,
@@ -96,11 +134,24 @@ def test_a_stated_horizon_wins():
 
 
 PIECES = "by|next|9999|0000|2027|31|0|-|/|.|feb|q4|years|年|月|十|二|日|未来|半|底|内|before| "
+PIECES += "|百|两|到|小时|hundred |twenty-|a |and a half|hours|'|fy|3q|0s|the first |months of "
 
 
-@given(st.lists(st.sampled_from(PIECES.split("|")), max_size=12).map("".join))
+@given(st.lists(st.sampled_from(PIECES.split("|")), max_size=12).map("".join) | st.text())
 def test_any_wording_gives_a_date_or_none(question):
     assert isinstance(read_horizon(question, AS_OF), dt.date | None)
+
+
+@given(st.text() | st.from_regex(r"[0-9 ./-]{0,12}(May)?[0-9]{0,5}: ?.{0,5}", fullmatch=True))
+def test_any_injection_is_read_or_refused(text):
+    with suppress(InputError):
+        assert parse_injection(text).event
+
+
+@given(st.text() | st.from_regex(r"\d{0,4}[.,]?\d{0,3} ?%?", fullmatch=True))
+def test_any_probability_is_read_or_refused(text):
+    with suppress(InputError):
+        assert 0 <= read_probability(text) <= 1
 
 
 @pytest.mark.parametrize(
