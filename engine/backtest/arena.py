@@ -1,21 +1,21 @@
 """The clock. Each day, questions resolve, then others open, then every agent has its turn."""
 
 import datetime as dt
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from engine.backtest.agents import roster
 from engine.backtest.corpus import Corpus
 from engine.backtest.question import OpenQuestion, Question
+from engine.backtest.reading.log import Log
 from engine.backtest.request import BacktestRun
 from engine.backtest.schedule import Schedule
-from engine.backtest.scores.keeper import Keeper
-from engine.backtest.scores.question import Scored
+from engine.backtest.scores.keeper import Closed, Keeper
 from engine.backtest.seat import Seat
 from engine.runtime.context import together
 from engine.runtime.errors import OutOfTimeError
-from storage.records.backtest import Submission
+from storage.records.backtest import Submissions
 
 PLAY_SHARE = 0.6  # of --minutes, after which no further day begins
 
@@ -30,7 +30,7 @@ async def play_days(run: BacktestRun, schedule: Schedule, keeper: Keeper) -> dt.
     to_open = deque(schedule.questions)
     to_resolve = deque(sorted(schedule.questions, key=lambda one: one.resolves))
     playing: dict[str, Question] = {}
-    made: dict[str, list[Submission]] = defaultdict(list)
+    made: dict[str, Submissions] = {}
     through = None
     for day in schedule.days:
         if is_slow and not run.has_time(f"day {day}", PLAY_SHARE):
@@ -39,10 +39,10 @@ async def play_days(run: BacktestRun, schedule: Schedule, keeper: Keeper) -> dt.
         due = []
         while to_resolve and to_resolve[0].resolves <= day:
             due.append(playing.pop(to_resolve.popleft().id))
-        resolved = await keeper.close(day, due, made) if due else []
+        resolved = await keeper.close(day, due, made.pop) if due else []
         while to_open and to_open[0].first_day <= day:
-            playing[to_open[0].id] = to_open[0]
-            to_open.popleft()
+            opening = to_open.popleft()
+            playing[opening.id], made[opening.id] = opening, Submissions()
         shown = {key: question.view(day) for key, question in playing.items()}
         count = await _turns(seats, day, shown, resolved, made)
         if is_slow and (count or due):
@@ -51,7 +51,7 @@ async def play_days(run: BacktestRun, schedule: Schedule, keeper: Keeper) -> dt.
     if through is None:
         raise OutOfTimeError("the time allowed ran out")
     if playing:
-        await keeper.close(through, list(playing.values()), made)
+        await keeper.close(through, list(playing.values()), made.pop)
     return through
 
 
@@ -59,23 +59,21 @@ async def _turns(
     seats: Sequence[Seat],
     day: dt.date,
     shown: Mapping[str, OpenQuestion],
-    resolved: Sequence[Scored],
-    made: dict[str, list[Submission]],
+    resolved: Sequence[Closed],
+    made: dict[str, Submissions],
 ) -> int:
     if not (shown or resolved):
         return 0
     turns = await together(seat.play(day, shown, resolved) for seat in seats)
     for seat, submitted in zip(seats, turns, strict=True):
         for key, outcomes in submitted.items():
-            made[key].append(Submission(day, seat.name, outcomes))
+            made[key].add(day, seat.name, outcomes)
     return sum(map(len, turns))
 
 
-async def replay_log(
-    schedule: Schedule, keeper: Keeper, made: Mapping[str, Sequence[Submission]]
-) -> dt.date:
+async def replay_log(schedule: Schedule, keeper: Keeper, log: Log) -> dt.date:
     through = schedule.days[-1]
     in_order = sorted(schedule.questions, key=lambda one: one.resolves)
     for day, due in groupby(in_order, key=lambda one: min(through, one.resolves)):
-        await keeper.close(day, list(due), made)
+        await keeper.close(day, list(due), log.take)
     return through

@@ -11,6 +11,7 @@ from engine.runtime.context import Run
 from engine.runtime.request import Request
 from storage import passages
 from storage.passages import Scope
+from storage.records.base import digest
 from storage.records.evidence import Passage
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Corpus:
     def __init__(self) -> None:
         self._library: Library | None = None
         self._newest: dict[dt.date, int] = {}
+        self._files = ""  # their digest, since an archive has thousands and each search names them
 
     async def open(self, run: Run[Any], days: Sequence[dt.date]) -> None:
         from engine.evidence.intake import intake
@@ -42,7 +44,8 @@ class Corpus:
             scopes = {day: Scope(list(library.files), Cutoff(day, True).days) for day in days}
             return {day: passages.latest_day(run.db, scope) for day, scope in scopes.items()}
 
-        inputs = [days, sorted(library.files)]
+        self._files = digest(sorted(library.files))
+        inputs = [days, self._files]
         self._newest = await run.journal("newest documents", inputs, dict[dt.date, int], newest)
 
     def has_grown(self, since: dt.date | None, day: dt.date) -> bool:
@@ -72,5 +75,5 @@ class Corpus:
             query = Query(text=text, web=False)
             return list(map(part, await asyncio.to_thread(library.search, query, cutoff, limit)))
 
-        inputs = [text, limit, cutoff, sorted(library.files)]
+        inputs = [text, limit, cutoff, self._files]
         return await run.journal(step, inputs, list[shape], produce)  # type: ignore[valid-type]

@@ -2,17 +2,19 @@
 
 import csv
 import datetime as dt
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic_core import to_json
 
 from engine.backtest.reading.log import CONFIG, read_config
 from engine.backtest.request import BacktestRun
-from engine.backtest.scores.daily import COLUMNS
-from engine.backtest.scores.keeper import Keeper
+from engine.backtest.schedule import Schedule
+from engine.backtest.scores.daily import COLUMNS, Daily
+from engine.backtest.scores.scoring import Scored
 from engine.documents.formats.csv import escape
 from engine.runtime.errors import InputError
 from engine.runtime.files import replacing
@@ -33,56 +35,69 @@ def check_out(folder: Path, inputs: Iterable[str]) -> None:
         raise InputError(f"--out would replace the files in {folder}. Choose another folder.")
 
 
-def write_files(run: BacktestRun, keeper: Keeper, through: dt.date) -> None:
-    request = run.request
-    assert request.out
-    folder = Path(request.out)
-    config = {
-        "written_by": _WRITER,
-        "run": run.id,
-        "dataset_path": Path(request.questions).name,
-        "start_date": request.start,
-        "end_date": through,
-        "timegap_days": request.every,
-        "model": run.settings.model,
-        "agents": [one.model_dump(exclude={"kind"}) for one in request.entrants],
-        **request.model_dump(
-            include={"split", "warm_up", "latest", "per_month", "once", "restarts", "seed"}
-        ),
-        "question_ids": [one.id for one in keeper.played if not one.warm_up],
-    }
-    with replacing(folder / CONFIG) as draft:
-        draft.write_text(json.dumps(config, indent=2, default=str) + "\n", encoding="utf-8")
-    with replacing(folder / ACTIONS) as draft, draft.open("wb") as file:
-        lines = sorted(_actions(keeper.played, through), key=lambda line: line[0])
-        file.writelines(text for _, text in lines)
-    _write_csv(folder / DAILY, keeper.daily.rows(through))
-    _write_csv(folder / TEST_DAILY, keeper.test_daily.rows(through))
+class OutFiles:
+    """Gathers what the files hold as questions close, and writes them at the end."""
 
+    def __init__(self, run: BacktestRun, schedule: Schedule, agents: Sequence[str]) -> None:
+        self._run, scored = run, schedule.scored
+        self._tested = {one.id for one in [q for q in scored if q.split == "test"] or scored}
+        self._daily = self._test_daily = Daily(agents, schedule.days)
+        if len(self._tested) < len(schedule.questions):
+            self._test_daily = Daily(agents, schedule.days)
+        self._ids: list[str] = []
+        # By day, with its resolutions before its predictions.
+        self._lines = defaultdict[tuple[dt.date, bool], bytearray](bytearray)
 
-def _actions(
-    played: Sequence[PlayedQuestion], through: dt.date
-) -> Iterator[tuple[tuple[dt.date, bool], bytes]]:
-    def line(day: dt.date, kind: str, **fields: Any) -> tuple[tuple[dt.date, bool], bytes]:
+    def add(self, scored: Scored, played: Sequence[PlayedQuestion], through: dt.date) -> None:
+        self._daily.add(scored, np.ones(len(played), bool))
+        if self._test_daily is not self._daily:
+            self._test_daily.add(scored, np.array([one.id in self._tested for one in played]))
+        self._ids += [one.id for one in played if not one.warm_up]
+        for question in played:
+            for day, agent, outcomes in question.submissions:
+                self._line(
+                    day, "prediction", agent_id=agent, question_id=question.id, outcomes=outcomes
+                )
+            if question.resolves <= through:
+                marks = question.marks.items()
+                self._line(
+                    question.resolves,
+                    "resolution",
+                    question_id=question.id,
+                    ground_truth=question.answer,
+                    agent_scores={agent: one.time_weighted_peer for agent, one in marks},
+                    raw_brier={agent: one.brier_skill for agent, one in marks},
+                    snapshot_peer={agent: one.peer for agent, one in marks},
+                )
+
+    def _line(self, day: dt.date, kind: str, **fields: Any) -> None:
         text = to_json({"sim_date": day, "type": kind, **fields})
-        return (day, kind == "prediction"), text + b"\n"
+        self._lines[day, kind == "prediction"] += text + b"\n"
 
-    for question in played:
-        for day, agent, outcomes in question.submissions:
-            yield line(
-                day, "prediction", agent_id=agent, question_id=question.id, outcomes=outcomes
-            )
-        if question.resolves <= through:
-            marks = question.marks.items()
-            yield line(
-                question.resolves,
-                "resolution",
-                question_id=question.id,
-                ground_truth=question.answer,
-                agent_scores={agent: one.time_weighted_peer for agent, one in marks},
-                raw_brier={agent: one.brier_skill for agent, one in marks},
-                snapshot_peer={agent: one.peer for agent, one in marks},
-            )
+    def write(self, through: dt.date) -> None:
+        request = self._run.request
+        assert request.out
+        folder = Path(request.out)
+        config = {
+            "written_by": _WRITER,
+            "run": self._run.id,
+            "dataset_path": Path(request.questions).name,
+            "start_date": request.start,
+            "end_date": through,
+            "timegap_days": request.every,
+            "model": self._run.settings.model,
+            "agents": [one.model_dump(exclude={"kind"}) for one in request.entrants],
+            **request.model_dump(
+                include={"split", "warm_up", "latest", "per_month", "once", "restarts", "seed"}
+            ),
+            "question_ids": self._ids,
+        }
+        with replacing(folder / CONFIG) as draft:
+            draft.write_bytes(to_json(config, indent=2) + b"\n")
+        with replacing(folder / ACTIONS) as draft, draft.open("wb") as file:
+            file.writelines(self._lines[key] for key in sorted(self._lines))
+        _write_csv(folder / DAILY, self._daily.rows(through))
+        _write_csv(folder / TEST_DAILY, self._test_daily.rows(through))
 
 
 def _write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:

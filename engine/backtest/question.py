@@ -5,6 +5,7 @@ import math
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -22,7 +23,8 @@ class Price(BaseModel, frozen=True):
     date: dt.date | None = None
 
 
-class OpenQuestion(BaseModel, frozen=True):
+@dataclass(frozen=True, slots=True)
+class OpenQuestion:
     """All that an agent is shown. It has no field for the answer or the day of resolution."""
 
     id: str
@@ -35,7 +37,8 @@ class OpenQuestion(BaseModel, frozen=True):
     market: Price | None = None
 
 
-class Question(BaseModel):
+@dataclass(frozen=True, slots=True)
+class Question:
     shown: OpenQuestion
     answer: str
     opens: dt.date | None
@@ -55,7 +58,7 @@ class Question(BaseModel):
     def view(self, day: dt.date) -> OpenQuestion:
         price = self.shown.market
         if price and price.date and price.date > day:
-            return self.shown.model_copy(update={"market": None})
+            return replace(self.shown, market=None)
         return self.shown
 
 
@@ -68,15 +71,6 @@ class Bank(BaseModel):
 def normalised(answer: str) -> str:
     """Case and spaces do not tell answers apart. Accents do."""
     return "".join(unicodedata.normalize("NFKC", answer).casefold().split())
-
-
-def merged(outcomes: Mapping[str, float]) -> Outcomes:
-    """By normalised name, in the order given."""
-    shares: Outcomes = {}
-    for name, share in outcomes.items():
-        key = normalised(name)
-        shares[key] = shares.get(key, 0.0) + share
-    return shares
 
 
 def shift(before: Mapping[str, float], after: Mapping[str, float]) -> float:
@@ -99,8 +93,8 @@ def likeliest(outcomes: Mapping[str, float]) -> Outcomes:
 def check_outcomes(outcomes: Mapping[str, float]) -> None:
     if not 1 <= len(outcomes) <= MAX_OUTCOMES:
         raise ValueError(f"a forecast names 1 to {MAX_OUTCOMES} outcomes, not {len(outcomes)}")
-    total = sum(outcomes.values())
-    if not (min(outcomes.values()) >= 0 and total <= 1 + _ROUNDING):
+    total = sum(shares := outcomes.values())
+    if not (min(shares) >= 0 and total <= 1 + _ROUNDING):
         raise ValueError(
             f"probabilities lie between 0 and 1 and sum to at most 1, but these sum to {total:g}"
         )

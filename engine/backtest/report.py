@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from engine.backtest.request import BacktestRun
+from engine.backtest.scores.board import Part
 from engine.backtest.scores.differences import FEWEST_QUESTIONS, Gap
-from engine.backtest.scores.keeper import Part, Results
+from engine.backtest.scores.keeper import Results
 from engine.backtest.showing import calibration_chart, figure, scores, skill_chart
+from engine.documents.publishing import degraded_notices
 from engine.documents.report import (
     Report,
     Section,
@@ -33,7 +35,8 @@ def backtest_report(run: BacktestRun, results: Results) -> Report:
     return Report(
         title=run.request.question,
         subtitle=f"{whole.questions:,} questions, from {results.first_day} to {results.through}",
-        notices=[*_notices(results), *run.all_problems()],
+        notices=[*_notices(results), *degraded_notices(run)],
+        given=[one.agent for one in whole.standings],
         sections=[
             section(
                 "Leaderboard",

@@ -3,9 +3,10 @@
 import datetime as dt
 from bisect import bisect_left
 from collections.abc import Sequence
+from dataclasses import replace
 
 from engine.backtest.question import Bank, Question
-from engine.backtest.reading.log import Config, Log
+from engine.backtest.reading.log import Log
 from engine.backtest.request import BacktestRequest
 from engine.runtime.errors import InputError
 
@@ -32,9 +33,9 @@ def schedule_run(bank: Bank, request: BacktestRequest) -> Schedule:
     return _schedule(bank, questions, _days(questions, first, request.end, request.every))
 
 
-def schedule_log(bank: Bank, request: BacktestRequest, log: Log, config: Config) -> Schedule:
+def schedule_log(bank: Bank, request: BacktestRequest, log: Log) -> Schedule:
     """A log that records resolutions says which questions were asked. Otherwise, all were."""
-    known = {question.id for question in bank.questions}
+    config, known = log.config, {question.id for question in bank.questions}
     if not known & log.submissions.keys():
         raise InputError(
             "No question_id in the log is among the questions. Check --questions and --split."
@@ -47,16 +48,17 @@ def schedule_log(bank: Bank, request: BacktestRequest, log: Log, config: Config)
     start = request.start
     if config.start_date and not start:
         start = config.start_date - dt.timedelta(days=config.lookback_days or 0)
-    first_seen = min(one.day for made in log.submissions.values() for one in made)
     questions = [
-        _opening(one, start or one.opens or first_seen) for one in bank.questions if one.id in asked
+        _opening(one, start or one.opens or log.first_day)
+        for one in bank.questions
+        if one.id in asked
     ]
-    first = min((one.first_day for one in questions), default=first_seen)
+    first = min((one.first_day for one in questions), default=log.first_day)
     return _schedule(bank, questions, _days(questions, first, request.end or config.end_date, 1))
 
 
 def _opening(question: Question, start: dt.date) -> Question:
-    return question.model_copy(update={"opens": max(start, question.opens or start)})
+    return replace(question, opens=max(start, question.opens or start))
 
 
 def _days(
@@ -83,8 +85,8 @@ def _schedule(bank: Bank, questions: Sequence[Question], days: list[dt.date]) ->
             schedule.questions.append(question)
     schedule.left_out = +schedule.left_out
     if not schedule.scored:
-        reasons = ", ".join(
-            f"{what.lower()}: {count:,}" for what, count in schedule.left_out.items()
+        raise InputError(
+            f"None of the {len(questions):,} questions is open on a day that the clock stops. "
+            "Check --start, --end and --every, and that each opens before it resolves."
         )
-        raise InputError(f"No question is ever open ({reasons}). Check --start, --end and --every.")
     return schedule

@@ -9,14 +9,14 @@ from types import MappingProxyType
 from engine.backtest.agents import roster
 from engine.backtest.agents.base import Day, Memory, Resolved
 from engine.backtest.corpus import Corpus
-from engine.backtest.question import OpenQuestion, Outcomes
+from engine.backtest.question import OpenQuestion, Outcomes, Question
 from engine.backtest.request import BacktestRun, Entrant
-from engine.backtest.scores.question import Scored
+from engine.backtest.scores.keeper import Closed
 from engine.runtime.budget import Budget, Reservation
 from engine.runtime.context import Run
 from engine.runtime.request import Request
 from storage.records import store
-from storage.records.backtest import Spend
+from storage.records.backtest import Marks, Spend
 from storage.records.base import digest
 
 
@@ -31,9 +31,9 @@ class Seat:
         self._memory, self._forecasts = Memory(), dict[str, Outcomes]()
 
     async def play(
-        self, date: dt.date, questions: Mapping[str, OpenQuestion], resolved: Sequence[Scored]
+        self, date: dt.date, questions: Mapping[str, OpenQuestion], resolved: Sequence[Closed]
     ) -> dict[str, Outcomes]:
-        outcomes = [self._told(scored) for scored in resolved]
+        outcomes = [self._told(*closed) for closed in resolved]
         if self._run.request.once:
             questions = {key: one for key, one in questions.items() if key not in self._forecasts}
         day = Day(
@@ -49,10 +49,9 @@ class Seat:
         self._forecasts |= {key: dict(shares) for key, shares in day.submitted.items()}
         return day.submitted
 
-    def _told(self, scored: Scored) -> Resolved:
-        question, own = scored.question, scored.last.get(self.name)
-        forecast = self._forecasts.pop(question.id, None)
-        return Resolved(question.shown, question.answer, forecast, own.skill if own else 0.0)
+    def _told(self, question: Question, marks: Mapping[str, Marks]) -> Resolved:
+        forecast, own = self._forecasts.pop(question.id, None), marks.get(self.name)
+        return Resolved(question.shown, question.answer, forecast, own.brier_skill if own else 0.0)
 
     def _run_on(self, date: dt.date) -> Run[Request]:
         """Its request is a plain one, which does not say where the questions are kept."""
@@ -66,7 +65,6 @@ class Seat:
             docs=request.docs,
             as_of=date,
             historical=True,
-            language=request.language,
             size="embedded" if is_small else request.depth,
             seed=int(digest(request.seed, self._entrant.model, restarts, length=8), 16),
         )

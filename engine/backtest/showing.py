@@ -43,7 +43,7 @@ def calibration_chart(board: Leaderboard, title: str) -> Calibration:
 
 
 def history_chart(question: PlayedQuestion, title: str) -> LineChart:
-    made = list(zip(question.submissions, question.truth_mass, strict=True))
+    made = question.history
     return LineChart(
         title=title,
         steps=True,

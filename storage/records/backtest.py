@@ -1,6 +1,9 @@
 """A backtest's leaderboard and histories. Only resolved or finally scored questions are here."""
 
 import datetime as dt
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -9,11 +12,32 @@ from storage.records.base import Record
 
 
 class Submission(NamedTuple):
-    """A tuple, since a log holds hundreds of thousands."""
-
     day: dt.date
     agent: str
     outcomes: dict[str, float]
+
+
+@dataclass(slots=True)
+class Submissions:
+    """Those on one question, in the order made. In columns, since a log holds millions."""
+
+    days: list[dt.date] = field(default_factory=list)
+    agents: list[str] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)  # how many of the names and shares each has
+    names: list[str] = field(default_factory=list)
+    shares: list[float] = field(default_factory=list)
+
+    def add(self, day: dt.date, agent: str, outcomes: dict[str, float]) -> None:
+        self.days.append(day)
+        self.agents.append(agent)
+        self.sizes.append(len(outcomes))
+        self.names += outcomes
+        self.shares += outcomes.values()
+
+    def __iter__(self) -> Iterator[Submission]:
+        outcomes = zip(self.names, self.shares, strict=True)
+        for day, agent, size in zip(self.days, self.agents, self.sizes, strict=True):
+            yield Submission(day, agent, dict(islice(outcomes, size)))
 
 
 class Marks(NamedTuple):
@@ -79,9 +103,20 @@ class PlayedQuestion(Record):
     resolves: dt.date
     warm_up: bool
     remembered: bool  # it resolved before a model's training cut-off
-    submissions: list[Submission]
-    truth_mass: list[float]  # of each submission
+    made: Submissions
+    truth_mass: list[float | None]  # of each, or None where it came too late to count
     marks: dict[str, Marks]  # of the agents that answered
+
+    @property
+    def history(self) -> list[tuple[Submission, float]]:
+        """Each submission that counts, oldest first, with its probability on the answer."""
+        pairs = zip(self.made, self.truth_mass, strict=True)
+        counted = ((one, mass) for one, mass in pairs if mass is not None)
+        return sorted(counted, key=lambda pair: pair[0].day)
+
+    @property
+    def submissions(self) -> list[Submission]:
+        return [one for one, _ in self.history]
 
     def search_text(self) -> str:
         return f"{self.id} {self.title}"

@@ -1,5 +1,7 @@
 """Backtests on the loopback model."""
 
+import re
+
 import pytest
 
 from engine.backtest.agents.weighing import Likelihood, _outcomes
@@ -244,3 +246,16 @@ def test_oddsmith_spreads_a_numeric_forecast_over_whole_numbers(cli, model, tmp_
     model.replies["SlateAnswers"] = {"amounts": [1, 2, 3, 4, 5]}
     result = cli("backtest", "run", *flags, *model.flags, *agents("oddsmith"), "--once", "--json")
     assert result.json["agents"]["oddsmith"]["truth_mass"] == pytest.approx(0.25, abs=1e-5)
+
+
+def test_the_report_is_translated_but_not_its_questions(cli, model, tmp_path):
+    questions = write_lines(tmp_path / "q.jsonl", [row("a")])
+    model.replies["Translations"] = lambda asked: {
+        "pieces": [
+            {"id": int(number), "text": text.replace("Leaderboard", "Rangliste")}
+            for number, text in re.findall(r"(?m)^\[(\d+)\] (.*)", asked.user)
+        ]
+    }
+    cli("backtest", "run", "--questions", questions, "--language", "de", *model.flags)
+    assert "Rangliste" in cli("show", "last").stdout
+    assert not any("Will a happen" in asked.user for asked in model.requests)

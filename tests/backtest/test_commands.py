@@ -39,6 +39,7 @@ def test_scores_files_and_scoring_the_log_again(cli, questions, tmp_path):
     assert market["brier_skill"] == pytest.approx((0.92 + 0.68 + 0) / 3)
     assert market["accuracy"] == pytest.approx(2 / 3)
     assert cli("show", "last", "--json").json["agents"] == played["agents"]
+    assert "market (n=2)" in cli("show", "last").stdout  # not a second point for each No
 
     lines = read_lines(out / "actions.jsonl")
     made = [(x["sim_date"], x["question_id"]) for x in lines if x.get("agent_id") == "market"]
@@ -115,7 +116,7 @@ def test_a_bad_log_gets_one_line(cli, questions, tmp_path, line, message):
         (agents("basic"), "Give --docs"),
         (agents("closed-book=perplexity/sonar"), "searches the live web"),
         (["--docs", "http://127.0.0.1/page"], "no live page"),
-        (["--start", "2026-03-01"], "No question is ever open"),
+        (["--start", "2026-03-01"], "None of the 3 questions is open"),
         (["--start", "1700-01-01"], "over 100 years"),
         (["--every", 0], "every"),
     ],

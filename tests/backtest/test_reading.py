@@ -7,6 +7,7 @@ from importlib import import_module
 import pyarrow
 import pyarrow.parquet
 import pytest
+from pydantic_core import to_json
 
 from engine.backtest.reading.bank import read_bank
 from engine.backtest.reading.locate import located
@@ -59,10 +60,12 @@ def test_answer_types(tmp_path, fields, answer_type, answer):
 
 
 def test_only_a_scheduled_date_is_shown(tmp_path):
-    rows = [row("1", close_time="2026-06-30", label="Yes"), row("2")]
-    scheduled, lone = (one.shown for one in read(write_lines(tmp_path / "q.jsonl", rows)).questions)
-    assert (scheduled.deadline, lone.deadline) == (day(30, 6), None)
-    assert "2026-01-11" not in scheduled.model_dump_json() + lone.model_dump_json()
+    rows = [row("1", deadline="2026-06-30", label="Yes"), row("2", close_time="2026-01-11")]
+    scheduled, early = (
+        one.shown for one in read(write_lines(tmp_path / "q.jsonl", rows)).questions
+    )
+    assert (scheduled.deadline, early.deadline) == (day(30, 6), None)
+    assert b"2026-01-11" not in to_json([scheduled, early])
 
 
 @pytest.mark.parametrize(
@@ -76,6 +79,7 @@ def test_only_a_scheduled_date_is_shown(tmp_path):
         ([row("1", "Maybe", answer_type="binary")], "not one of Yes, No"),
         ([row("1"), row("1", "No")], "two different questions"),
         ([row("1", market_probability=45)], "write 0.45 or 45%"),
+        ([row("1", opens=None, resolves="0001-01-01")], "it resolves on 0001-01-01"),
         ([row("1", None)], "no resolved question"),
     ],
 )

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from engine.backtest.question import check_outcomes, likeliest, normalised
 from engine.backtest.scores.differences import differences
-from engine.backtest.scores.question import score_question, yes_no_scores
-from storage.records.backtest import Submission
+from engine.backtest.scores.scoring import score_questions
+from storage.records.backtest import Submission, Submissions
 from tests.backtest.support import day, question
 
-AGENTS = {"a": 0, "b": 1, "c": 2}
+AGENTS = ["a", "b", "c"]
 MEASURES = {
     "brier_skill": "brier_skill",
     "snapshot_peer": "peer",
@@ -22,6 +22,18 @@ MEASURES = {
     "top1_correct": "correct",
     "truth_mass": "truth_mass",
 }
+
+
+def columns(made):
+    submissions = Submissions()
+    for one in made:
+        submissions.add(*one)
+    assert list(submissions) == made
+    return submissions
+
+
+def score_one(asked, made, aliases=(), through=dt.date(2100, 1, 1)):
+    return score_questions([asked], [columns(made)], [aliases], AGENTS, through)
 
 
 def test_the_published_scoring_cases(shared):
@@ -33,17 +45,16 @@ def test_the_published_scoring_cases(shared):
             level = dict.fromkeys(AGENTS, 0)
             expected |= {"snapshot_peer": level, "time_weighted_peer": level}
             expected["brier_skill"] = dict.fromkeys(AGENTS, 0.96)
-        scored = score_question(
+        scored = score_one(
             question(asked["truth"], date(asked["start_date"]), date(asked["resolution_date"])),
             [Submission(date(p["date"]), p["agent"], p["outcomes"]) for p in asked["predictions"]],
-            AGENTS,
             aliases=set(map(normalised, asked["matcher_accepts"] or [])),
             through=date(asked["evaluation_date"] or "9999-01-01"),
         )
         for theirs, ours in MEASURES.items():
-            got = {agent: getattr(marks, ours) for agent, marks in scored.marks().items()}
+            got = {agent: getattr(marks, ours) for agent, marks in next(scored.marks()).items()}
             assert got == pytest.approx(expected[theirs], abs=1e-9), (case["name"], theirs)
-        shifts = [one.shift for one in scored.graded if one.shift is not None]
+        shifts = [shift for shift in scored.graded.shift if not math.isnan(shift)]
         assert shifts == pytest.approx(expected["tv_to_previous"]["a"])
 
 
@@ -58,9 +69,9 @@ submissions = st.lists(
 )
 
 
-@given(submissions)
-def test_time_weighting_equals_the_plain_daily_mean(made):
-    def peers(date):
+@given(st.lists(submissions, min_size=1, max_size=3))
+def test_questions_scored_together_equal_the_plain_daily_mean(logs):
+    def peers(made, date):
         held = {s.agent: s.outcomes for s in sorted(made, key=lambda s: s.day) if s.day <= date}
         skill = {
             agent: 1 - sum((shares.get(name, 0) - (name == "A")) ** 2 for name in "ABC")
@@ -71,25 +82,29 @@ def test_time_weighting_equals_the_plain_daily_mean(made):
             for agent, own in skill.items()
         }
 
-    daily = [peers(day(number)) for number in range(1, 11)]
-    marks = score_question(question(), made, AGENTS).marks()
-    assert marks.keys() == daily[-1].keys()
-    for agent, one in marks.items():
-        assert one.peer == pytest.approx(daily[-1][agent], abs=1e-9)
-        mean = fmean(scores.get(agent, 0) for scores in daily)
-        assert one.time_weighted_peer == pytest.approx(mean, abs=1e-9)
+    asked = [question(opens=day(1 + at)) for at in range(len(logs))]
+    scored = score_questions(asked, list(map(columns, logs)), [()] * len(logs), AGENTS, day(20))
+    for at, (marks, table) in enumerate(zip(scored.marks(), scored.by_day(), strict=True)):
+        daily = [peers(logs[at], day(number)) for number in range(1 + at, 11)]
+        assert marks.keys() == daily[-1].keys()
+        assert (len(table), table[-1]) == (len(daily), pytest.approx(scored.final[at], abs=1e-9))
+        for agent, one in marks.items():
+            assert one.peer == pytest.approx(daily[-1][agent], abs=1e-9)
+            mean = fmean(scores.get(agent, 0) for scores in daily)
+            assert one.time_weighted_peer == pytest.approx(mean, abs=1e-9)
 
 
 def test_splitting_a_wrong_answer_over_spellings_gains_nothing():
     made = [Submission(day(1), "a", {"B": 0.5, " b": 0.5})]
-    assert score_question(question(), made, AGENTS).marks()["a"].brier_skill == -1
+    assert next(score_one(question(), made).marks())["a"].brier_skill == -1
 
 
 def test_yes_no_scores_need_only_one_side():
-    assert yes_no_scores({"yes": 0.3}, "No") == pytest.approx((0.09, math.log(0.7)))
-    assert yes_no_scores({"no": 0.7}, "No") == pytest.approx((0.09, math.log(0.7)))
-    assert math.isfinite(yes_no_scores({"yes": 1.0}, "No")[1])
-    assert yes_no_scores({"maybe": 1.0}, "No") is None
+    stated = [{"yes": 0.3}, {"No": 0.7}, {"Yes": 1.0}, {"Maybe": 1.0}]
+    made = [Submission(day(1), "a", outcomes) for outcomes in stated]
+    graded = score_one(question("No", answer_type="binary"), made).graded
+    assert graded.brier == pytest.approx([0.09, 0.09, 1, math.nan], nan_ok=True)
+    assert np.exp(graded.log_score[:3]) == pytest.approx([0.7, 0.7, 1e-4])
 
 
 @given(st.lists(st.floats(0.001, 1), min_size=1, max_size=9))

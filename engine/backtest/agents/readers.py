@@ -66,8 +66,11 @@ class Reader(Agent):
     async def visit(self, day: Day, question: OpenQuestion) -> Outcomes: ...
 
     async def _submit(self, day: Day, question: OpenQuestion) -> None:
-        what = f"The forecast of {day.run.lane} on {question.id} for {day.date}"
-        if outcomes := await day.run.optional(what, self.visit(day, question)):
+        outcomes = await day.run.optional(
+            f"The forecast of {day.run.lane} on {question.id} for {day.date}",
+            self.visit(day, question),
+        )
+        if outcomes:
             day.submit(question.id, outcomes)
 
 

@@ -1,7 +1,7 @@
 """One model's probabilities for one question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
@@ -67,7 +67,7 @@ async def weigh(
     variables = {
         "today": day.date,
         "lessons": day.memory.lessons,
-        "question": question.model_dump(exclude={"id", "market"}),
+        "question": replace(question, id="", market=None),
         "earlier": day.forecasts.get(question.id, {}),
         "note": day.memory.notes.get(question.id, ""),
         "evidence": str(NumberedSentences(evidence)),

@@ -1,6 +1,7 @@
 """Reads a backtest's questions, and picks those that were asked for."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from engine.backtest.question import Bank, Question
@@ -57,9 +58,12 @@ def _read(request: BacktestRequest, split: str | None) -> Bank:
     bank.questions = list(seen.values())
     if split and not named:
         splits = sorted({one.split for one in bank.questions} - {""})
+        if not splits:
+            raise InputError(f"{files[0].name} has no {split} split. Add a source_split column.")
         if split.casefold() not in splits:
-            held = f"Choose one of: {', '.join(splits)}." if splits else "It has no source_split."
-            raise InputError(f"{files[0].name} has no {split} split. {held}")
+            raise InputError(
+                f"{files[0].name} has no {split} split. Choose one of: {', '.join(splits)}."
+            )
         bank.questions = [one for one in bank.questions if one.split == split.casefold()]
     return bank
 
@@ -71,7 +75,7 @@ def _warm_up(request: BacktestRequest, taken: set[str]) -> list[Question]:
     chosen = [one for one in training if first <= one.resolves <= last and one.id not in taken]
     if not chosen:
         raise InputError(f"No training question resolves from {first} to {last}. Widen --warm-up.")
-    return [one.model_copy(update={"warm_up": True}) for one in _sampled(request, chosen)]
+    return [replace(one, warm_up=True) for one in _sampled(request, chosen)]
 
 
 def _sampled(request: BacktestRequest, questions: list[Question]) -> list[Question]:

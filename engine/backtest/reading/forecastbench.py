@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections import defaultdict
+from dataclasses import replace
 
 from engine.backtest.question import NO, YES, Bank, OpenQuestion, Price, Question
 from engine.backtest.reading.rows import UNRESOLVED, as_text
@@ -71,18 +72,16 @@ def _shown(row: Row, opens: dt.date, resolves: dt.date) -> OpenQuestion:
     if isinstance(row.get("resolution_dates"), list):  # these dates were announced beforehand
         title = question.title.replace("{resolution_date}", str(resolves))
         latest = f"On {frozen}: {_text(row, 'freeze_datetime_value_explanation')} {value}"
-        return question.model_copy(
-            update={
-                "id": f"{question.id}:{resolves}",
-                "title": title.replace("{forecast_due_date}", str(opens)),
-                "background": f"{latest}\n{question.background}",
-                "deadline": resolves,
-            }
+        return replace(
+            question,
+            id=f"{question.id}:{resolves}",
+            title=title.replace("{forecast_due_date}", str(opens)),
+            background=f"{latest}\n{question.background}",
+            deadline=resolves,
         )
     share = cells.parse_number(value)
-    return question.model_copy(
-        update={
-            "deadline": cells.parse_date(row.get("market_info_close_datetime")),
-            "market": None if share is None else Price(probability=share, date=frozen),
-        }
+    return replace(
+        question,
+        deadline=cells.parse_date(row.get("market_info_close_datetime")),
+        market=None if share is None else Price(probability=share, date=frozen),
     )

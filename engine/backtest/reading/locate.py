@@ -48,10 +48,11 @@ def _choose(source: str, names: Sequence[str], split: str | None) -> tuple[str, 
     splits = sorted({_SHARD.sub("", path.stem) for path in tables})
     wanted = split or (splits[0] if len(splits) == 1 else USUAL_SPLIT)
     chosen = [str(path) for path in tables if _belongs(path, wanted.casefold())]
+    if not tables:
+        raise InputError(f"{source} holds no CSV, JSON or Parquet file. Check --questions.")
     if not chosen:
-        held = f"Give --split with one of: {', '.join(splits[:10])}." if splits else ""
         raise InputError(
-            f"{source} has no {wanted} split. {held or 'It holds no CSV, JSON or Parquet file.'}"
+            f"{source} has no {wanted} split. Give --split with one of: {', '.join(splits[:10])}."
         )
     return wanted, chosen
 

@@ -1,11 +1,12 @@
 """Reads an actions.jsonl, and the config.json beside it."""
 
 import datetime as dt
+import re
 from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, NamedTuple, NotRequired
+from typing import Annotated, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
@@ -13,25 +14,20 @@ from typing_extensions import TypedDict
 from engine.backtest.question import check_outcomes, normalised
 from engine.backtest.request import MAX_AGENTS
 from engine.evidence.cells import parse_date
+from engine.evidence.readers.decoding import decode, file_bytes
 from engine.runtime.errors import InputError, describe
-from storage.records.backtest import Submission
+from storage.records.backtest import Submissions
 
 CONFIG = "config.json"
+_SUBMISSIONS = TypeAdapter(Submissions)
 _LENIENT = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
-
-
-class Log(NamedTuple):
-    submissions: dict[str, list[Submission]]  # by question, in the order that they were made
-    agents: list[str]
-    resolved: list[str]
-    skipped: int  # lines of another type, or with no outcome
 
 
 class Config(BaseModel):
     """What scoring needs to know of the run that wrote a log. The names are futuresim's."""
 
     written_by: str = ""
-    start_date: dt.date | None = None
+    start_date: Annotated[dt.date, Field(ge=dt.date(1800, 1, 1))] | None = None
     end_date: dt.date | None = None
     lookback_days: Annotated[int, Field(ge=0, le=36_600)] | None = None
     question_ids: list[str] | None = None
@@ -46,35 +42,57 @@ class _Line(TypedDict):
     outcomes: NotRequired[dict[str, float]]
 
 
-def parse_log(text: str, name: str) -> Log:
-    submissions, resolved = defaultdict[str, list[Submission]](list), []
-    parse, skipped = TypeAdapter(_Line).validator.validate_json, 0
-    for number, written in enumerate(text.split("\n"), 1):
-        if not written.strip():
+class Log(BaseModel):
+    config: Config
+    # By question, as JSON: objects for a whole log would take ten times the memory.
+    submissions: dict[str, bytes]
+    first_day: dt.date
+    agents: list[str]
+    resolved: list[str]
+    skipped: int  # lines of another type, or with no outcome
+
+    def take(self, question: str) -> Submissions:
+        return _SUBMISSIONS.validate_json(self.submissions.pop(question, "{}"))
+
+
+def read_log(path: Path) -> Log:
+    submissions, resolved = defaultdict[str, Submissions](Submissions), []
+    name, parse, skipped = path.name, TypeAdapter(_Line).validator.validate_json, 0
+    # Splitting the text would double the memory that a large log takes.
+    for number, found in enumerate(re.finditer(r"(?m)^.*", decode(file_bytes(path))), 1):
+        if not (written := found[0].strip()):
             continue
         try:
             line = parse(written)
             kind = normalised(line["type"])
             if kind == "prediction" and (outcomes := line["outcomes"]):
                 check_outcomes(outcomes)
-                made = Submission(_day(line["sim_date"]), line["agent_id"], outcomes)
-                submissions[line["question_id"]].append(made)
+                day = _day(line["sim_date"])
+                submissions[line["question_id"]].add(day, line["agent_id"], outcomes)
             elif kind == "resolution":
                 resolved.append(line["question_id"])
             elif "agent_id" in line and line.get("outcomes"):
                 raise ValueError(f"it holds a forecast, but its type is {line['type']!r:.40}")
             else:
                 skipped += 1
-        except (ValueError, KeyError) as error:
-            cause = describe(error) if isinstance(error, ValidationError) else str(error)
-            cause = f"it has no {cause}" if isinstance(error, KeyError) else cause
+        except KeyError as key:
+            raise InputError(f"{name}, line {number}: it has no {key}. Fix or remove it.") from None
+        except ValueError as error:
+            cause = describe(error) if isinstance(error, ValidationError) else error
             raise InputError(f"{name}, line {number}: {cause}. Fix or remove it.") from None
-    agents = sorted({one.agent for made in submissions.values() for one in made})
+    agents = sorted({agent for made in submissions.values() for agent in made.agents})
     if not agents:
         raise InputError(f"{name} has no line of type prediction. Give an actions.jsonl.")
     if len(agents) > MAX_AGENTS:
         raise InputError(f"{name} has over {MAX_AGENTS} agents. Split it.")
-    return Log(dict(submissions), agents, resolved, skipped)
+    return Log(
+        config=read_config(path.parent),
+        first_day=min(min(made.days) for made in submissions.values()),
+        submissions={key: _SUBMISSIONS.dump_json(submissions.pop(key)) for key in [*submissions]},
+        agents=agents,
+        resolved=resolved,
+        skipped=skipped,
+    )
 
 
 @lru_cache(maxsize=40_000)

@@ -28,7 +28,8 @@ UNRESOLVED = "Questions not resolved"
 MAX_OPTIONS = 1_000
 
 _OPENS = ("open_date", "forecast_due_date", "question_start_date", "open_time")
-_DEADLINE = ("deadline", "scheduled_close_time", "close_time")
+# Not close_time, which markets move to the day that a question resolved early.
+_DEADLINE = ("deadline", "scheduled_close_time")
 _TYPE = ("answer_type", "type")
 _CRITERIA = ("resolution_criteria", "criteria")
 _SPLIT = ("source_split", "split")
@@ -80,14 +81,16 @@ def questions_in(table: Table, split: str) -> Bank:
     ids, titles, answers = ([as_text(c) for c in table.values(name)] for name in columns[:3])
     resolved = table.dates(columns[3])
     opened = _dates(table, table.column(*_OPENS))
-    # A lone date may be the day that it resolved early, so only a second one is ever shown.
-    deadlines = _dates(table, table.column(*(name for name in _DEADLINE if name != columns[3])))
+    deadlines, closes = (
+        _dates(table, table.column(*_DEADLINE)),
+        _dates(table, table.column("close_time")),
+    )
     typed, criteria, splits = (table.column(*names) or "" for names in (_TYPE, _CRITERIA, _SPLIT))
     prices = _prices(table)
     all_yes_no = all(_truth(answer) for answer in answers if _is_answer(answer))
     bank = Bank()
     for index, row in enumerate(table.rows):
-        resolves = resolved[index] or deadlines[index]
+        resolves = resolved[index] or closes[index] or deadlines[index]
         try:
             options = _options(row.get("options"))
             if not (_is_answer(answers[index]) or answers[index] in options):
@@ -96,6 +99,8 @@ def questions_in(table: Table, split: str) -> Bank:
             if not (ids[index] and titles[index] and resolves):
                 empty = columns[0 if not ids[index] else 1 if not titles[index] else 3]
                 raise ValueError(f"{empty} is empty; fill it in or remove the row")
+            if not 1800 <= resolves.year <= 2500:
+                raise ValueError(f"it resolves on {resolves}; correct that or remove the row")
             stated = header_key(unicodedata.normalize("NFKC", as_text(row.get(typed))))
             answer_type = _answer_type(stated, options, answers[index], all_yes_no)
             options = (YES, NO) if answer_type == "binary" else options * (answer_type == "mcq")
@@ -148,7 +153,7 @@ def _truth(answer: str) -> str | None:
 def _options(cell: Any) -> tuple[str, ...]:
     """A list, a list written as JSON or Python, or names with a separator between them."""
     if isinstance(cell, str) and cell.startswith("["):
-        with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             cell = ast.literal_eval(cell)
     if not isinstance(cell, list | tuple):
         text = "" if cells.is_missing(cell) else as_text(cell).strip("[]")

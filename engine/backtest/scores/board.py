@@ -1,64 +1,78 @@
-"""Running totals over the scored questions."""
+"""Running totals over some of the scored questions."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from pydantic import BaseModel
 
-from engine.backtest.question import normalised
-from engine.backtest.scores.question import MEASURES, Scored, yes_no_scores
-from engine.forecast.odds.calibration import Bins
+from engine.backtest.scores.differences import Difference, differences
+from engine.backtest.scores.grading import Array
+from engine.backtest.scores.scoring import MEASURES, Scored
 from storage.records.backtest import Reliability, Standing
 
 BINS = 10
 
 
-class _Mean:
-    def __init__(self) -> None:
-        self.total, self.count = 0.0, 0
+class Part(BaseModel):
+    """The standings on some of the questions."""
 
-    def add(self, value: float) -> None:
-        self.total += value
-        self.count += 1
+    questions: int
+    standings: list[Standing]
+    differences: list[Difference]
 
-    @property
-    def value(self) -> float | None:
-        return self.total / self.count if self.count else None
+
+class _Means:
+    """The mean of the values in each cell of a table."""
+
+    def __init__(self, *shape: int) -> None:
+        self._totals, self.counts = np.zeros(shape), np.zeros(shape, int)
+
+    def add(self, values: Array, wanted: Array, *cells: Array) -> None:
+        wanted = wanted & ~np.isnan(values)
+        where = tuple(axis[wanted] for axis in cells)
+        np.add.at(self._totals, where, values[wanted])
+        np.add.at(self.counts, where, 1)
+
+    def of(self, *cell: int) -> float | None:
+        return float(self._totals[cell] / self.counts[cell]) if self.counts[cell] else None
 
 
 class Board:
     def __init__(self, agents: Sequence[str]) -> None:
-        self.agents = agents
         self.count = 0
+        self._agents = agents
         self._totals = np.zeros((len(agents), len(MEASURES)))
-        self._brier, self._log, self._shift = (defaultdict[str, _Mean](_Mean) for _ in range(3))
-        self._bins = {agent: Bins(BINS) for agent in agents}
+        self._finals = [np.zeros((0, *self._totals.shape))]
+        self._brier, self._log, self._shift = (_Means(len(agents)) for _ in range(3))
+        self._predicted, self._observed = (_Means(len(agents), BINS) for _ in range(2))
 
-    def add(self, scored: Scored) -> None:
-        self.count += 1
-        self._totals += scored.final
-        question, truth = scored.question, normalised(scored.question.answer)
-        for graded in scored.graded:
-            if graded.shift is not None:
-                self._shift[graded.submission.agent].add(graded.shift)
-        for agent, last in scored.last.items():
-            is_binary = question.shown.answer_type == "binary"
-            if is_binary and (scores := yes_no_scores(last.shares, question.answer)):
-                self._brier[agent].add(scores[0])
-                self._log[agent].add(scores[1])
-            for name, share in last.shares.items():
-                self._bins[agent].add(share, name == truth)
+    def add(self, scored: Scored, wanted: Array) -> None:
+        """`wanted` says of each question whether it is on this board."""
+        self._finals.append(final := scored.final[wanted])
+        self._totals += final.sum(axis=0)
+        self.count += len(final)
+        graded = scored.graded
+        is_wanted = wanted[graded.question]
+        is_last = is_wanted & graded.is_last
+        self._shift.add(graded.shift, is_wanted, graded.agent)
+        self._brier.add(graded.brier, is_last, graded.agent)
+        self._log.add(graded.log_score, is_last, graded.agent)
+        is_stated = is_last[:, None] & graded.is_stated
+        bins = np.minimum(BINS - 1, graded.shares * BINS).astype(int)
+        cells = np.broadcast_arrays(graded.agent[:, None], bins)
+        self._predicted.add(graded.shares, is_stated, *cells)
+        self._observed.add(graded.is_true.astype(float), is_stated, *cells)
 
     def standings(self) -> list[Standing]:
         """Best first, by Brier skill."""
-        standings = map(self._standing, self.agents, self._totals.tolist())
+        standings = map(self._standing, range(len(self._agents)))
         return sorted(standings, key=lambda one: -one.brier_skill)
 
-    def _standing(self, agent: str, totals: list[float]) -> Standing:
-        answered, skill, correct, mass, peer, time_weighted = totals
+    def _standing(self, place: int) -> Standing:
+        answered, skill, correct, mass, peer, time_weighted = self._totals[place].tolist()
         count = max(1, self.count)
         return Standing(
-            agent=agent,
+            agent=self._agents[place],
             answered=int(answered),
             brier_skill=skill / count,
             peer=peer / count,
@@ -67,14 +81,24 @@ class Board:
             truth_mass=mass / count,
             answered_brier_skill=skill / answered if answered else None,
             answered_accuracy=correct / answered if answered else None,
-            brier=self._brier[agent].value,
-            log_score=self._log[agent].value,
-            shift=self._shift[agent].value,
+            brier=self._brier.of(place),
+            log_score=self._log.of(place),
+            shift=self._shift.of(place),
         )
 
     def calibration(self) -> list[Reliability]:
         return [
-            Reliability(agent=agent, predicted=predicted, observed=observed, count=count)
-            for agent, bins in self._bins.items()
-            for predicted, observed, count in bins.filled()
+            Reliability(
+                agent=self._agents[cell[0]],
+                predicted=self._predicted.of(*cell) or 0,
+                observed=self._observed.of(*cell) or 0,
+                count=self._predicted.counts[tuple(cell)],
+            )
+            for cell in np.argwhere(self._predicted.counts).tolist()
         ]
+
+    def part(self, seed: int) -> Part:
+        standings = self.standings()
+        ranked = [one.agent for one in standings]
+        gaps = differences(np.concatenate(self._finals), self._agents, ranked, seed)
+        return Part(questions=self.count, standings=standings, differences=gaps)

@@ -6,10 +6,12 @@ accuracy is a percentage.
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
-from engine.backtest.scores.question import MEASURES, Scored
+from engine.backtest.scores.grading import Array
+from engine.backtest.scores.scoring import MEASURES, Scored
 
 COLUMNS = (
     *("date", "agent_id", "avg_brier", "peer_score", "tw_peer_score", "accuracy", "exp_acc"),
@@ -22,30 +24,30 @@ class Daily:
         self._agents, self._days = agents, days
         shape = ((days[-1] - days[0]).days + 2, len(agents))
         self._open, self._closed = (np.zeros((*shape, len(MEASURES))) for _ in range(2))
-        self._made: dict[tuple[dt.date, str], list[float]] = {}  # submissions, revisions, shift
+        self._made = np.zeros((*shape, 3))  # submissions, revisions, and their shift
 
-    def add(self, scored: Scored) -> None:
-        first = (scored.question.first_day - self._days[0]).days
-        after = first + len(scored.days)
-        self._open[first:after] += scored.days
-        self._closed[after] += scored.final
-        for graded in scored.graded:
-            made = self._made.setdefault(graded.submission[:2], [0, 0, 0.0])
-            made[0] += 1
-            if graded.shift is not None:
-                made[1] += 1
-                made[2] += graded.shift
+    def add(self, scored: Scored, wanted: Array) -> None:
+        """`wanted` says of each question whether it belongs in this file."""
+        for question, days in compress(zip(scored.questions, scored.by_day(), strict=True), wanted):
+            first = (question.first_day - self._days[0]).days
+            self._open[first : first + len(days)] += days
+            self._closed[first + len(days)] += days[-1]
+        graded = scored.graded
+        day = graded.day - self._days[0].toordinal()
+        rows = wanted[graded.question] & (day >= 0)
+        shift = graded.shift[rows]
+        made = np.column_stack([np.ones(len(shift)), ~np.isnan(shift), np.nan_to_num(shift)])
+        np.add.at(self._made, (day[rows], graded.agent[rows]), made)
 
     def rows(self, through: dt.date) -> Iterator[Sequence[object]]:
-        totals = self._open + self._closed.cumsum(axis=0)
+        totals = np.dstack([self._open + self._closed.cumsum(axis=0), self._made])
         for day in (day for day in self._days if day <= through):
             of_day = totals[(day - self._days[0]).days].tolist()
             for agent, measures in zip(self._agents, of_day, strict=True):
-                answered, skill, correct, mass, peer, weighted = measures
-                made, revised, shifted = self._made.get((day, agent), (0, 0, 0.0))
+                answered, skill, correct, mass, peer, weighted, made, revised, shifted = measures
                 n = max(1, answered)
                 scores = (skill / n, peer, weighted, 100 * correct / n, mass / n)
                 yield [
                     *(day, agent, *(round(score, 6) + 0.0 for score in scores)),
-                    *(int(answered), made, round(shifted / max(1, revised), 6)),
+                    *(int(answered), int(made), round(shifted / max(1, revised), 6)),
                 ]

@@ -6,12 +6,13 @@ from itertools import combinations
 import numpy as np
 from pydantic import BaseModel
 
-from engine.backtest.scores.question import ANSWERED, SKILL, Array
+from engine.backtest.scores.grading import Array
+from engine.backtest.scores.scoring import ANSWERED, SKILL
 
 RESAMPLES = 2_000
 FEWEST_QUESTIONS = 10  # with fewer, a bootstrap interval is far too narrow
 _ALL_PAIRS_UP_TO = 6  # agents
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 250_000
 
 
 class Gap(BaseModel):
@@ -45,9 +46,9 @@ def differences(
     ]
     if not pairs or not len(finals):
         return []
-    left, right = (finals[:, list(side)] for side in zip(*pairs, strict=True))
-    gaps = left[..., SKILL] - right[..., SKILL]
-    both = left[..., ANSWERED] * right[..., ANSWERED]
+    left, right = map(list, zip(*pairs, strict=True))
+    gaps = finals[:, left, SKILL] - finals[:, right, SKILL]
+    both = finals[:, left, ANSWERED] * finals[:, right, ANSWERED]
     totals = _resampled_totals(np.hstack([gaps, gaps * both, both]), seed)
     overall, shared, counts = np.split(totals, 3, axis=1)
     found = []

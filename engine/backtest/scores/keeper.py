@@ -1,32 +1,32 @@
 """Scores questions as they close, and publishes the standings."""
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 from pydantic import BaseModel
 
-from engine.backtest.question import Question, normalised
+from engine.backtest.files import OutFiles
+from engine.backtest.question import Question
 from engine.backtest.request import BacktestRun
 from engine.backtest.schedule import Schedule
-from engine.backtest.scores.board import Board
-from engine.backtest.scores.daily import Daily
-from engine.backtest.scores.differences import Difference, differences
+from engine.backtest.scores.board import Board, Part
 from engine.backtest.scores.matching import aliases_of
-from engine.backtest.scores.question import Array, Scored, score_question
-from engine.runtime.context import together
-from storage.records.backtest import Leaderboard, PlayedQuestion, ScoreDay, Standing, Submission
+from engine.backtest.scores.scoring import Scored, score_questions
+from storage.records.backtest import (
+    Leaderboard,
+    Marks,
+    PlayedQuestion,
+    ScoreDay,
+    Standing,
+    Submissions,
+)
 from storage.records.base import Record
 from storage.records.runtime import SummaryKeys
 
-
-class Part(BaseModel):
-    """The standings on some of the questions."""
-
-    questions: int
-    standings: list[Standing]
-    differences: list[Difference]
+Closed = tuple[Question, dict[str, Marks]]
+_AT_ONCE = 200  # questions, which bounds the size of the arrays
 
 
 class Results(BaseModel):
@@ -41,22 +41,6 @@ class Results(BaseModel):
     left_out: dict[str, int]
 
 
-class _Group:
-    def __init__(self, agents: Sequence[str]) -> None:
-        self.board = Board(agents)
-        self._finals: list[Array] = []
-
-    def add(self, scored: Scored) -> None:
-        self.board.add(scored)
-        self._finals.append(scored.final)
-
-    def part(self, seed: int) -> Part:
-        standings = self.board.standings()
-        ranked = [one.agent for one in standings]
-        gaps = differences(np.array(self._finals), self.board.agents, ranked, seed)
-        return Part(questions=self.board.count, standings=standings, differences=gaps)
-
-
 class Keeper:
     def __init__(
         self,
@@ -65,54 +49,42 @@ class Keeper:
         agents: Sequence[str],
         cutoffs: Mapping[str, dt.date | None],
     ) -> None:
-        self._run, self._schedule, self._total = run, schedule, len(schedule.scored)
-        self._places = {agent: place for place, agent in enumerate(agents)}
-        self._cutoffs = dict(cutoffs)
+        self._run, self._schedule, self._agents = run, schedule, agents
+        self._total, self._cutoffs = len(schedule.scored), dict(cutoffs)
         self._cutoff = max(filter(None, cutoffs.values()), default=dt.date.min)
-        self._whole, self._remembered, self._unseen = (_Group(agents) for _ in range(3))
+        self._whole, self._remembered, self._unseen = (Board(agents) for _ in range(3))
         self._still_open = self._late = self._unjudged = 0
-        self._tested = {one.id for one in schedule.scored if one.split == "test"} or {
-            one.id for one in schedule.scored
-        }
-        self.daily = self.test_daily = Daily(agents, schedule.days)
-        if len(self._tested) < len(schedule.questions):
-            self.test_daily = Daily(agents, schedule.days)
-        self.played: list[PlayedQuestion] = []
-        self._publish(schedule.days[0], [])
+        is_writing = run.request.out and not run.shared.replay
+        self._files = OutFiles(run, schedule, agents) if is_writing else None
+        self._publish(schedule.days[0])
 
     async def close(
-        self, day: dt.date, questions: Sequence[Question], made: Mapping[str, Sequence[Submission]]
-    ) -> list[Scored]:
-        """Score these questions through `day`."""
-        aliases = await together(
-            aliases_of(self._run, one, made.get(one.id, ())) for one in questions
-        )
-        closed, before = [], len(self.played)
-        for question, names in zip(questions, aliases, strict=True):
-            submissions = made.get(question.id, ())
-            scored = score_question(question, submissions, self._places, aliases=names, through=day)
-            self._late += sum(one.day >= question.resolves for one in submissions)
-            self._still_open += question.resolves > day and not question.warm_up
-            if question.shown.answer_type == "freeform" and not self._run.request.judge:
-                guesses = {name for last in scored.last.values() for name in last.shares}
-                self._unjudged += bool(guesses - {normalised(question.answer)})
-            closed.append(self._add(scored))
-        self._publish(day, self.played[before:])
+        self,
+        day: dt.date,
+        questions: Sequence[Question],
+        made_on: Callable[[str], Submissions],
+    ) -> list[Closed]:
+        """Score these questions through `day`. `made_on` gives the submissions for an id."""
+        closed: list[Closed] = []
+        for start in range(0, len(questions), _AT_ONCE):
+            batch = questions[start : start + _AT_ONCE]
+            submissions = [made_on(one.id) for one in batch]
+            aliases = await aliases_of(self._run, batch, submissions)
+            scored = score_questions(batch, submissions, aliases, self._agents, day)
+            self._run.save(played := self._played(scored, submissions))
+            self._add(scored, day)
+            self._late += sum(at >= one.resolves for one in played for at in one.made.days)
+            if self._files:
+                self._files.add(scored, played, day)
+            closed += zip(batch, (one.marks for one in played), strict=True)
+        self._publish(day)
         return closed
 
-    def _add(self, scored: Scored) -> Scored:
-        question = scored.question
-        if self._run.request.out:
-            self.daily.add(scored)
-            if self.test_daily is not self.daily and question.id in self._tested:
-                self.test_daily.add(scored)
-        scored = replace(scored, days=scored.days[-1:].copy())  # the other days can go
-        remembered = question.resolves <= self._cutoff
-        if not question.warm_up:
-            self._whole.add(scored)
-            if self._cutoff > dt.date.min:
-                (self._remembered if remembered else self._unseen).add(scored)
-        self.played.append(
+    def _played(self, scored: Scored, submissions: Sequence[Submissions]) -> list[PlayedQuestion]:
+        as_made = np.full(sum(len(one.days) for one in submissions), None)
+        as_made[scored.graded.order] = scored.graded.mass
+        masses = iter(as_made.tolist())
+        return [
             PlayedQuestion.model_construct(
                 id=question.id,
                 title=question.shown.title,
@@ -120,19 +92,34 @@ class Keeper:
                 opens=question.first_day,
                 resolves=question.resolves,
                 warm_up=question.warm_up,
-                remembered=remembered,
-                submissions=[one.submission for one in scored.graded],
-                truth_mass=[one.mass for one in scored.graded],
-                marks=scored.marks(),
+                remembered=question.resolves <= self._cutoff,
+                made=made,
+                truth_mass=list(islice(masses, len(made.days))),
+                marks=marks,
             )
-        )
-        return scored
+            for question, made, marks in zip(
+                scored.questions, submissions, scored.marks(), strict=True
+            )
+        ]
 
-    def _publish(self, day: dt.date, played: Sequence[PlayedQuestion]) -> None:
-        board = self._whole.board
+    def _add(self, scored: Scored, day: dt.date) -> None:
+        questions, graded = scored.questions, scored.graded
+        counts = np.array([not one.warm_up for one in questions])
+        self._whole.add(scored, counts)
+        if self._cutoff > dt.date.min:
+            is_remembered = np.array([one.resolves <= self._cutoff for one in questions])
+            self._remembered.add(scored, counts & is_remembered)
+            self._unseen.add(scored, counts & ~is_remembered)
+        self._still_open += sum(one.resolves > day and not one.warm_up for one in questions)
+        if not self._run.request.judge:
+            has_other_guess = graded.is_last & (graded.is_stated & ~graded.is_true).any(axis=1)
+            guessed = (questions[at] for at in np.unique(graded.question[has_other_guess]))
+            self._unjudged += sum(one.shown.answer_type == "freeform" for one in guessed)
+
+    def _publish(self, day: dt.date) -> None:
+        board = self._whole
         standings = board.standings()
         records: list[Record] = [
-            *played,
             Leaderboard(
                 day=day,
                 scored=board.count,
@@ -148,17 +135,19 @@ class Keeper:
         self._run.save(records)
         self._run.progress(board.count, self._total)
 
-    def results(self, through: dt.date) -> Results:
+    def finish(self, through: dt.date) -> Results:
+        if self._files:
+            self._files.write(through)
         seed, remembered, unseen = self._run.request.seed, self._remembered, self._unseen
         left_out = dict(self._schedule.left_out)
         left_out["Warm-up questions"] = len(self._schedule.questions) - self._total
         left_out["Forecasts made on or after the day of resolution"] = self._late
-        is_split = remembered.board.count and unseen.board.count and all(self._cutoffs.values())
+        is_split = remembered.count and unseen.count and all(self._cutoffs.values())
         results = Results(
             first_day=self._schedule.days[0],
             through=through,
             whole=self._whole.part(seed),
-            remembered=remembered.part(seed) if remembered.board.count else None,
+            remembered=remembered.part(seed) if remembered.count else None,
             unseen=unseen.part(seed) if is_split else None,
             cutoffs=self._cutoffs,
             still_open=self._still_open,

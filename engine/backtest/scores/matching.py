@@ -1,7 +1,7 @@
 """Which of the names that agents gave mean the true answer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from engine.backtest.question import Question, normalised
 from engine.backtest.request import BacktestRun
@@ -10,7 +10,7 @@ from engine.models.gateway import choose
 from engine.models.prompt import Prompt, Weighing
 from engine.runtime.context import together
 from storage import cache
-from storage.records.backtest import Submission
+from storage.records.backtest import Submissions
 from storage.records.base import digest
 
 MATCH = Prompt("backtest/match", Weighing, role="reading", max_tokens=400, temperature=0)
@@ -19,26 +19,33 @@ _PLAIN_NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
 async def aliases_of(
-    run: BacktestRun, question: Question, submissions: Sequence[Submission]
-) -> set[str]:
-    """Normalised names that differ from the answer's, and match it. Call it once it is known."""
-    if question.shown.options:
-        return set()
-    names = {normalised(name): name for one in submissions for name in one.outcomes}
+    run: BacktestRun, questions: Sequence[Question], submissions: Sequence[Submissions]
+) -> list[set[str]]:
+    """For each closed question, the other normalised names that match its answer."""
+    aliases, doubtful = [set[str]() for _ in questions], []
+    for question, made, matched in zip(questions, submissions, aliases, strict=True):
+        if question.shown.options:
+            continue
+        truth = _number(question.answer)
+        for guess in _guesses(question, made) if run.request.judge or truth is not None else ():
+            if truth is None or (number := _number(guess)) is None:
+                doubtful.append((question, guess, matched))
+            elif number == truth:
+                matched.add(normalised(guess))
+
+    async def judge(question: Question, guess: str, matched: set[str]) -> None:
+        if await run.optional("The judge's verdict on an answer", _judged(run, question, guess)):
+            matched.add(normalised(guess))
+
+    await together(judge(*case) for case in doubtful if run.request.judge)
+    return aliases
+
+
+def _guesses(question: Question, made: Submissions) -> Iterable[str]:
+    """One spelling of each name but the answer's."""
+    names = {normalised(name): name for name in made.names}
     names.pop(normalised(question.answer), None)
-    truth, matched, doubtful = _number(question.answer), set(), []
-    for key, name in names.items():
-        if truth is None or (number := _number(name)) is None:
-            doubtful.append(key)
-        elif number == truth:
-            matched.add(key)
-    if run.request.judge:
-        what = "The judge's verdict on an answer"
-        verdicts = await together(
-            run.optional(what, _judged(run, question, names[key])) for key in doubtful
-        )
-        matched.update(key for key, same in zip(doubtful, verdicts, strict=True) if same)
-    return matched
+    return names.values()
 
 
 def _number(text: str) -> float | None:

@@ -39,6 +39,7 @@ _question_options = stacked(
         help="Report apart the questions that resolved by then.",
     ),
     _out_option,
+    click.option("--language", metavar="CODE", help="Of the report (en)."),
     click.option("--seed", type=int, metavar="N"),
     name_option,
 )
