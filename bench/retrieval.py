@@ -42,7 +42,7 @@ QUESTIONS = [
 
 def library_of(corpus: Path, db: Path, model: str | None) -> Library:
     settings = load_settings({"db": db, "embedding_model": model})
-    return open_library(settings, [str(corpus)], TODAY, "", print)
+    return open_library(settings, [str(corpus)], TODAY, print)
 
 
 def quality(folder: Path, db: Path, sample: int | None) -> dict[str, float]:

@@ -134,5 +134,9 @@ def score_texts(
 
 
 def _any_of(terms: Sequence[str]) -> str:
-    """Quoted, so that no word is ever FTS syntax."""
-    return " OR ".join('"' + term.replace('"', '""') + '"' for term in terms) or '""'
+    """Quoted, so that no word is ever FTS syntax. A lone Chinese character begins its pairs."""
+    quoted = (
+        '"' + term.replace('"', '""') + '"' + "*" * (len(term) == 1 and term >= "\u3400")
+        for term in terms
+    )
+    return " OR ".join(quoted) or '""'

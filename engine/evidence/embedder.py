@@ -1,72 +1,103 @@
 """Sentence embeddings, made on demand and kept. Every call here blocks: use a worker thread."""
 
-import os
 import threading
 import zlib
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
+from engine.evidence.encoders.exported import Exported, export, folder_of
+from engine.evidence.encoders.original import Original, check_hub, is_at_hand
 from engine.evidence.words import is_english, search_terms
+from engine.runtime.errors import OddsmithError
 from storage import vectors
 from storage.database import Database
 from storage.vectors import Vectors
 
+Encoder = Callable[[Sequence[str]], Vectors]
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NO_MODEL = "none"
-_BATCH_CHARS = 4000
-_LOADED: dict[str, Any] = {}
-_MODEL_IN_USE = threading.Lock()  # a tokenizer cannot serve two threads
+_BATCH = 32  # texts, after which another thread may have its turn
+_LOADED: dict[str, Encoder] = {}
+_MODEL_IN_USE = threading.Lock()
 
 
 class Embedder:
     def __init__(self, db: Database, chosen: str | None, tell: Callable[[str], None]) -> None:
         self._db, self._chosen, self._tell = db, chosen, tell
         self._unavailable = {NO_MODEL}
+        self._closed = threading.Event()
 
     def model_for(self, texts: Sequence[str]) -> str:
         english = all(map(is_english, texts))
         return self._chosen or (ENGLISH_MODEL if english else MULTILINGUAL_MODEL)
 
+    def is_available(self, query: str) -> bool:
+        return self.embed(self.model_for([query]), [query]) is not None
+
     def warm_up(self, question: str) -> None:
         """Load the model in the background, while the caller waits for something else."""
-        threading.Thread(target=self.embed, args=[self.model_for([question]), [question]]).start()
+        threading.Thread(target=self.is_available, args=[question]).start()
 
     def embed(self, name: str, texts: Sequence[str]) -> Vectors | None:
         """A unit row for each text, or None where the model cannot be had."""
         if name in self._unavailable:
             return None
         known = vectors.load(self._db, name, texts)
-        for batch in _batches(sorted(set(texts) - set(known), key=lambda text: (len(text), text))):
+        wanted = sorted(set(texts) - set(known))
+        for batch in (wanted[at : at + _BATCH] for at in range(0, len(wanted), _BATCH)):
             with _MODEL_IN_USE:
                 # Another thread may have embedded them while this one waited.
                 if missing := sorted(set(batch) - set(vectors.load(self._db, name, batch))):
-                    if (model := self._model(name)) is None:
+                    if (encode := self._encoder(name)) is None:
                         return None
-                    made = model.encode(
-                        missing,
-                        batch_size=len(missing),
-                        normalize_embeddings=True,
-                        show_progress_bar=False,
-                    )
-                    vectors.save(self._db, name, missing, made)
+                    vectors.save(self._db, name, missing, encode(missing))
             known |= vectors.load(self._db, name, batch)
         return np.stack([known[text] for text in texts])
 
-    def _model(self, name: str) -> Any:
-        if name in self._unavailable:
+    def load(self, name: str) -> Encoder:
+        """Raises `OddsmithError` where the model cannot be had."""
+        if name not in _LOADED:
+            try:
+                _LOADED[name] = self._open(name)
+            except OddsmithError:
+                raise
+            except Exception as error:  # the libraries raise many kinds
+                cause = str(error).partition("\n")[0][:120]
+                raise OddsmithError(f"Cannot load the embedding model {name} ({cause}).") from error
+        return _LOADED[name]
+
+    async def aclose(self) -> None:
+        """Give up any work in hand, so that a cancelled run need not wait for it."""
+        self._closed.set()
+
+    def _encoder(self, name: str) -> Encoder | None:
+        if name in self._unavailable or self._closed.is_set():
             return None
         try:
-            if name not in _LOADED:
-                _LOADED[name] = _load(name, self._tell)
-            return _LOADED[name]
-        except Exception as error:  # the hub and its HTTP client raise many kinds
+            return self.load(name)
+        except OddsmithError as error:
             self._unavailable.add(name)
-            cause = str(error).partition("\n")[0][:120]
-            self._tell(f"Cannot load {name} ({cause}). Ranking by words alone.")
+            if not self._closed.is_set():
+                self._tell(f"{error} Ranking by words alone.")
             return None
+
+    def _open(self, name: str) -> Encoder:
+        """Only our two models are exported: what 8 bits cost another has not been measured."""
+        folder, ours = folder_of(name), name in (ENGLISH_MODEL, MULTILINGUAL_MODEL)
+        if ours and folder.is_dir():
+            return Exported(folder)
+        if not is_at_hand(name):
+            check_hub(name)
+            self._tell(f"Downloading the embedding model {name}. This happens once.")
+        elif ours:
+            self._tell(f"Preparing the embedding model {name}. This happens once.")
+        if ours:
+            export(name, self._closed)
+        if self._closed.is_set():
+            raise OddsmithError("The embedding model is no longer wanted.")
+        return Exported(folder) if ours and folder.is_dir() else Original(name)
 
 
 def word_vectors(texts: Sequence[str]) -> Vectors:
@@ -76,28 +107,3 @@ def word_vectors(texts: Sequence[str]) -> Vectors:
         row[[zlib.crc32(term.encode()) % 2048 for term in search_terms(text) or [""]]] = 1
         row /= np.linalg.norm(row)
     return rows
-
-
-def _batches(shortest_first: Sequence[str]) -> list[list[str]]:
-    """Many words or a few passages each, so that little padding is computed."""
-    batches: list[list[str]] = []
-    for text in shortest_first:
-        if not batches or len(batches[-1]) * (len(text) + 10) > _BATCH_CHARS:
-            batches.append([])
-        batches[-1].append(text)
-    return batches
-
-
-def _load(name: str, tell: Callable[[str], None]) -> Any:
-    # Spinning threads make embedding several times slower when runs share the cores.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    from sentence_transformers import SentenceTransformer
-    from transformers.utils import logging
-
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
-    try:
-        return SentenceTransformer(name, device="cpu", local_files_only=True)
-    except OSError:
-        tell(f"Downloading the embedding model {name}. This happens once.")
-        return SentenceTransformer(name, device="cpu")

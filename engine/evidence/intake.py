@@ -16,7 +16,7 @@ from storage.database import Database
 from storage.records import store
 from storage.records.evidence import Citation, Source, SuppliedFile
 
-_NAMED_IN_LOG = 20
+NAMED_SKIPS = 20
 
 
 async def intake(run: Run[Any]) -> list[SuppliedFile]:
@@ -24,7 +24,7 @@ async def intake(run: Run[Any]) -> list[SuppliedFile]:
     files = await _take_in(run, needed=not run.settings.web)
     run.save(files)
     skipped = [file for file in files if file.status == "skipped"]
-    for file in skipped[:_NAMED_IN_LOG]:
+    for file in skipped[:NAMED_SKIPS]:
         run.log(f"Skipped {Path(file.path).name}: {file.reason}", level="warning")
     if files:
         documents = sum(_admitted(file) for file in files)

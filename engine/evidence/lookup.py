@@ -7,32 +7,48 @@ from pathlib import Path
 from engine.evidence.cutoff import Cutoff
 from engine.evidence.embedder import Embedder
 from engine.evidence.ingest import ingest
-from engine.evidence.intake import apply_cutoff, require_evidence
+from engine.evidence.intake import NAMED_SKIPS, apply_cutoff, require_evidence
 from engine.evidence.retrieval import Library
 from engine.evidence.tables import read_table
+from engine.evidence.words import is_english
 from engine.runtime.errors import InputError
-from engine.runtime.request import locate_docs
 from engine.runtime.settings import Settings
 from storage.database import Database
 
 
 def open_library(
-    settings: Settings, docs: Sequence[str], cutoff: Cutoff, query: str, tell: Callable[[str], None]
+    settings: Settings, docs: Sequence[str], cutoff: Cutoff, tell: Callable[[str], None]
 ) -> Library:
-    """Read the files while the model for `query` loads, and tell what will not be searched."""
-    located, db = locate_docs(list(docs)), Database(settings.db)
-    embedder = Embedder(db, settings.embedding_model, tell)
-    embedder.warm_up(query)
-    files = asyncio.run(ingest(db, settings, located))
+    """Read the files, and tell what will not be searched."""
+    db = Database(settings.db)
+    files = asyncio.run(ingest(db, settings, docs))
     left_out = apply_cutoff(db, files, cutoff)
     if all(file.status == "skipped" for file in files):
         require_evidence(files, cutoff)
-    for file in files:
-        if file.reason:
-            tell(f"{'Skipped' if file.status == 'skipped' else 'In'} {file.path}: {file.reason}")
+    for file in [file for file in files if file.reason][:NAMED_SKIPS]:
+        tell(f"{'Skipped' if file.status == 'skipped' else 'In'} {file.path}: {file.reason}")
+    if (unnamed := sum(bool(file.reason) for file in files) - NAMED_SKIPS) > 0:
+        tell(f"`oddsmith ingest` has notes on {unnamed:,} more files.")
     if left_out:
         tell(f"Left out: {left_out}.")
-    return Library(db, embedder, files)
+    return Library(db, Embedder(db, settings.embedding_model, tell), files)
+
+
+def explain(library: Library, query: str, *, found: bool) -> str:
+    """Why a search found nothing, or how its language may have led it astray. Else empty."""
+    if not is_english(query) and (english := library.english_words(query)):
+        return (
+            f"English text was searched for these guesses: {' '.join(english)}. "
+            "If they miss the point, search in English."
+        )
+    if found:
+        return ""
+    if library.embedder.is_available(query):
+        return "No passage has these words. Try others, in the language of your files."
+    return (
+        "No passage has these words, and with no embedding model nothing is matched by meaning "
+        "or across languages. Try others, in the language of your files."
+    )
 
 
 def read_queries(path: Path) -> dict[str, str]:

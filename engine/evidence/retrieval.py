@@ -26,6 +26,8 @@ SHORTLIST = 20  # per query, embedded
 SMALL_LIBRARY = 120  # up to so many passages, all are compared by meaning
 WORDS_WEIGHT = 0.4  # of the best BM25, beside the cosine
 RECENCY_WEIGHT = 1.1  # the newest passage counts so much more than a very old one
+# Translated words are often wrong, so their matches count for less and more are compared.
+_GUESS_WEIGHT, _GUESSES = 0.1, 3
 _TIER_BONUS: dict[Tier, float] = {"primary": 0.04, "edited": 0.02}
 _RELATED = 0.25  # the cosine that a passage needs when it shares no word with the query
 
@@ -36,6 +38,7 @@ class Library:
     def __init__(self, db: Database, embedder: Embedder, files: Iterable[SuppliedFile]) -> None:
         self.db, self.embedder = db, embedder
         self.files: dict[str, SuppliedFile] = {}
+        self._translations: dict[str, list[str]] = {}
         for file in sorted(files, key=lambda file: not file.pinned):
             if file.status != "skipped":
                 self.files.setdefault(file.collection, file)
@@ -48,7 +51,10 @@ class Library:
         return [_passage(candidate, score) for candidate, score in picked]
 
     def english_words(self, query: str) -> list[str]:
-        return translation.english_words(self.embedder, query, self._vocabulary)
+        if query not in self._translations:
+            known = self._vocabulary if self.embedder.is_available(query) else []
+            self._translations[query] = translation.english_words(self.embedder, query, known)
+        return self._translations[query]
 
     @cached_property
     def _vocabulary(self) -> list[str]:
@@ -94,20 +100,31 @@ class Search:
         return [_passage(candidate, score) for candidate, score in picked]
 
     def scores(self, shortlist: int) -> list[Scores]:
-        by_words = self._by_words()
-        small = self._from_hits(passages.first(self._db, self._scope, SMALL_LIBRARY + 1))
-        pool = list(small) if len(small) <= SMALL_LIBRARY else []
-        for query, matches in zip(self._queries, by_words, strict=True):
+        by_words = [
+            _shares(self._matching(query, search_terms(query.text))) | _shares(on_pages)
+            for query, on_pages in zip(self._queries, self._on_pages(), strict=True)
+        ]
+        translated = self._by_english_words()
+        small = passages.first(self._db, self._scope, SMALL_LIBRARY + 1)
+        pool = list(self._from_hits(small)) if len(small) <= SMALL_LIBRARY else []
+        for query, matches, guesses in zip(self._queries, by_words, translated, strict=True):
             pool += self._shortlist(query, matches, shortlist)
+            pool += self._shortlist(query, guesses, _GUESSES * shortlist)
         pool = list(dict.fromkeys(pool))
         return [
-            {
-                found: self._score(query, found, cosine + WORDS_WEIGHT * matches.get(found, 0))
-                for found, cosine in self._cosines(query, pool).items()
-                if matches.get(found) or cosine >= _RELATED
-            }
-            for query, matches in zip(self._queries, by_words, strict=True)
+            self._rescored(query, pool, matches, guesses)
+            for query, matches, guesses in zip(self._queries, by_words, translated, strict=True)
         ]
+
+    def _rescored(
+        self, query: Query, pool: Sequence[Candidate], matches: Scores, guesses: Scores
+    ) -> Scores:
+        scores = {}
+        for found, cosine in self._cosines(query, pool).items():
+            if matches.get(found) or cosine >= _RELATED:
+                words = WORDS_WEIGHT * matches.get(found, 0) + _GUESS_WEIGHT * guesses.get(found, 0)
+                scores[found] = self._score(query, found, cosine + words)
+        return scores
 
     def _shortlist(self, query: Query, matches: Scores, size: int) -> list[Candidate]:
         """Half of it goes to recent passages, even where older ones match more words."""
@@ -117,17 +134,18 @@ class Search:
         picked += islice(picker.picks(fresh), size - len(picked))
         return [candidate for candidate, _ in picked]
 
-    def _by_words(self) -> list[Scores]:
-        """For each query, BM25 as a share of the best. Files and pages each have their own best."""
-        matches, has_english = [], any(is_english(query.text) for query in self._queries)
-        for query, on_pages in zip(self._queries, self._on_pages(), strict=True):
-            terms = search_terms(query.text)
-            if not has_english:
-                terms = list(dict.fromkeys(terms + self._library.english_words(query.text)))
-            near = self._newest if query.recent else None
-            hits = passages.matching(self._db, self._scope, terms, MATCHES + len(self._read), near)
-            matches.append(_shares(self._from_hits(hits)) | _shares(on_pages))
-        return matches
+    def _matching(self, query: Query, terms: Sequence[str]) -> Scores:
+        near, most = self._newest if query.recent else None, MATCHES + len(self._read)
+        return self._from_hits(passages.matching(self._db, self._scope, terms, most, near))
+
+    def _by_english_words(self) -> list[Scores]:
+        """Where no query is in English, what our rough translation of each one matches."""
+        if any(is_english(query.text) for query in self._queries):
+            return [{} for _ in self._queries]
+        return [
+            _shares(self._matching(query, self._library.english_words(query.text)))
+            for query in self._queries
+        ]
 
     def _on_pages(self) -> list[Scores]:
         entries = [(page, entry) for page in self._pages for entry in index_entries(page)]

@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from engine.evidence.embedder import Embedder
-from engine.evidence.words import CJK, STOP_WORDS, search_terms
+from engine.evidence.words import CJK, STOP_WORDS, search_terms, simplified
 from storage import passages, vectors
 from storage.database import Database
 
@@ -35,7 +35,7 @@ def vocabulary(db: Database, collections: Sequence[str]) -> list[str]:
 
 
 def english_words(embedder: Embedder, query: str, known: Sequence[str]) -> list[str]:
-    pieces = [query, *_pieces(query[:200])]
+    pieces = [query, *_pieces(simplified(query[:200]))]
     rows = embedder.embed(embedder.model_for([query]), [*pieces, *known]) if known else None
     if rows is None:
         return []

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import cache
 
 MAX_TERMS = 40
 CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f]+")
@@ -16,14 +18,12 @@ STOP_WORDS = frozenset(_COMMON.split())
 
 
 def indexable(text: str) -> str:
-    if text.isascii():
-        return text
-    text = text.replace("\xad", "")  # a soft hyphen
-    return CJK.sub(lambda run: f" {' '.join(_pairs(run[0]))} ", unicodedata.normalize("NFKC", text))
+    """Every character begins a term here, so that a word of one can be found as a prefix."""
+    return _spaced(text, lambda run: [*_pairs(run), run[-1]] if len(run) > 1 else [run])
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(indexable(text).lower())
+    return _WORD.findall(_spaced(text, _pairs).lower())
 
 
 def search_terms(query: str) -> list[str]:
@@ -53,5 +53,27 @@ def shingles(text: str, size: int) -> set[tuple[str, ...]]:
     return set(zip(*(every[at:] for at in range(size)), strict=False)) or {tuple(every)}
 
 
+def simplified(text: str) -> str:
+    """Traditional Chinese characters as their simplified forms, so that either finds both."""
+    return text.translate(_simplified_forms())
+
+
+def _spaced(text: str, split: Callable[[str], list[str]]) -> str:
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text.replace("\xad", ""))  # less soft hyphens
+    return CJK.sub(lambda run: f" {' '.join(split(simplified(run[0])))} ", text)
+
+
 def _pairs(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(max(1, len(run) - 1))]
+
+
+@cache
+def _simplified_forms() -> dict[int, str]:
+    """One character at a time, since a query lacks the context that its document has."""
+    from opencc import OpenCC
+
+    codes = range(0x3400, 0xA000)
+    forms = OpenCC("t2s").convert(" ".join(map(chr, codes))).split(" ")
+    return dict(zip(codes, forms, strict=True))

@@ -52,3 +52,11 @@ async def test_repeats_are_found_but_other_figures_are_no_repeat(open_run, setti
     assert await distinct(run, []) == []
     ((near, far),) = await similarity(run, ["inflation"], texts[:2])
     assert near > far
+
+
+def test_guessed_english_words_are_shown_and_never_outrank_the_querys_own(cli, tmp_path):
+    rows = [{"text": f"北京队在第{n}轮比赛中获胜，CBA league 排名不变。"} for n in range(130)]
+    rows.append({"id": "wanted", "text": "恒大集团被香港法院颁令清盘，房地产市场持续低迷。"})
+    result = cli("search", "恒大", "--docs", write_rows(tmp_path / "zh.jsonl", rows), "--json")
+    assert result.json[0]["document"] == "wanted"
+    assert "English text was searched for these guesses" in result.stderr

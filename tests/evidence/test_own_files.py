@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from engine.evidence import embedder, ingest
+from engine.evidence import ingest
 from tests.evidence.library_support import pdf_of, write_rows, write_workbook
 
 CHINESE = "美联储宣布加息二十五个基点，市场普遍预计年内还会继续收紧货币政策，以应对持续的通货膨胀。"
@@ -192,19 +192,6 @@ def test_queries_are_plain_words_and_can_come_from_a_file(cli, docs, search, tmp
     assert "Give either" in cli("search", "--docs", docs, code=2).stderr
 
 
-def test_without_its_model_search_says_so_and_ranks_by_words(cli, docs, monkeypatch):
-    def unreachable(name, tell):
-        raise OSError("no connection")
-
-    monkeypatch.delenv("ODDSMITH_EMBEDDING_MODEL")
-    monkeypatch.setattr(embedder, "_load", unreachable)
-    monkeypatch.setattr(embedder, "_LOADED", {})
-    (docs / "note.md").write_text("Rates rose.")
-    result = cli("search", "rates", "--docs", docs, "--json")
-    assert len(result.json) == 1
-    assert result.stderr.count("Ranking by words alone") == 1
-
-
 def test_a_small_file_that_unpacks_past_the_limits_is_refused(cli, docs):
     import pyarrow.parquet
 
@@ -231,3 +218,24 @@ def test_a_small_file_that_unpacks_past_the_limits_is_refused(cli, docs):
 def test_a_soft_hyphen_stays_in_the_quote_and_out_of_the_index(docs, search):
     write_rows(docs / "a.jsonl", [{"text": "Infla\xadtion eased."}, {"text": "Jobs grew."}])
     assert search("inflation")[0]["text"] == "Infla\xadtion eased."
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [("税", "tax"), ("油", "oil"), ("關稅", "tax"), ("花莲", "quake"), ("nvidia芯片", "chip")],
+)
+def test_chinese_is_found_by_one_character_and_in_either_script(docs, search, query, wanted):
+    texts = {
+        "tax": "美国对电动汽车加征关税。",
+        "oil": "国际油价随即上涨。",
+        "quake": "臺灣東部發生地震，花蓮鐵路停駛。",
+        "chip": "三纳米芯片开始量产，NVIDIA是首批客户。",
+    }
+    write_rows(docs / "zh.jsonl", [{"id": key, "text": text} for key, text in texts.items()])
+    assert [hit["document"] for hit in search(query)] == [wanted]
+
+
+def test_a_search_that_finds_nothing_says_why(cli, docs):
+    (docs / "note.md").write_text("Rates rose.")
+    assert "no embedding model" in cli("search", "加息", "--docs", docs).stderr
+    assert not cli("search", "rates", "--docs", docs).stderr

@@ -37,7 +37,7 @@ def search(
 ) -> None:
     """Search your own files, showing the best passage of each document."""
     from engine.evidence.cutoff import Cutoff
-    from engine.evidence.lookup import open_library, read_queries
+    from engine.evidence.lookup import explain, open_library, read_queries
     from engine.evidence.query import Query
     from engine.runtime.errors import InputError
     from engine.runtime.settings import load_settings
@@ -48,7 +48,7 @@ def search(
     wanted = read_queries(queries) if queries else {"": text or ""}
     today = dt.date.today()
     cutoff = Cutoff(as_of or today, historical=(as_of or today) < today)
-    library = open_library(load_settings(), docs, cutoff, next(iter(wanted.values())), note)
+    library = open_library(load_settings(), docs, cutoff, note)
     recent = as_of is not None if recent is None else recent
     results = {}
     for key, words in wanted.items():
@@ -59,6 +59,8 @@ def search(
                 f"== {key}: {words}\n" * bool(queries)
                 + ("\n".join(map(_shown, found)) or "No matches.")
             )
+        if not queries and (explanation := explain(library, words, found=bool(found))):
+            note(explanation)
     if as_json:
         print_json(results if queries else results[""])
 
