@@ -8,7 +8,14 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.app.sample import QUOTE, add_run
-from tui_app.mcp_server import server
+
+
+def connected():
+    return Client(
+        StdioServerParameters(
+            command=sys.executable, args=["-m", "tui_app", "mcp"], env=dict(os.environ)
+        )
+    )
 
 
 async def called(client, tool, **arguments):
@@ -19,10 +26,7 @@ async def called(client, tool, **arguments):
 
 async def test_the_official_client_queries_a_run_over_stdio(db):
     add_run(db)
-    command = StdioServerParameters(
-        command=sys.executable, args=["-m", "tui_app", "mcp"], env=dict(os.environ)
-    )
-    async with Client(command) as client:
+    async with connected() as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert all(tool.description for tool in tools.values())
         assert tools["get_run"].annotations.read_only_hint
@@ -48,13 +52,13 @@ async def test_the_official_client_queries_a_run_over_stdio(db):
         assert refused.is_error and "The question is empty" in refused.content[0].text
 
 
-@pytest.mark.usefixtures("in_process", "terminal")
-async def test_an_agent_starts_a_run_and_cannot_read_a_private_file_whole(db, model):
+@pytest.mark.usefixtures("terminal")
+async def test_an_agent_starts_a_run_and_cannot_read_a_private_file_whole(model):
     notes = files("engine.forecast").joinpath("demo_notes.jsonl")
     asked = {"question": "Will the Fed raise rates by June 2099?", "depth": "quick"}
     held = threading.Event()
     model.intercept = lambda asked: held.wait(60) and None
-    async with Client(server(db)) as client:
+    async with connected() as client:
         plan = await called(client, "start_run", **asked, dry_run=True)
         assert plan["estimate"]["calls"] and not model.requests
         run = await called(client, "start_run", **asked, docs=[str(notes)], no_web=True)
