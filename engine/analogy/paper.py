@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from engine.analogy.convergence import Chapter, Conclusion, described
 from engine.analogy.distance import ERAS
 from engine.analogy.exploration import Exploration
 from engine.analogy.request import SIZES, AnalogyRun
 from engine.documents.prose import claim_span, write_prose
+from engine.documents.publishing import as_ready, degraded_notices
 from engine.documents.report import (
     Block,
     Report,
@@ -23,7 +25,6 @@ from engine.documents.report import (
     verbatim,
 )
 from engine.evidence.claims import NumberedClaims, citations_of
-from engine.runtime.context import together
 from storage import calls
 from storage.records.analogy import DIRECTIONS, Case, Lens, committed
 
@@ -45,18 +46,15 @@ _TASKS = {
 
 async def write_paper(run: AnalogyRun, found: Exploration, conclusion: Conclusion) -> Report:
     cases, said = committed(conclusion.cases, conclusion.retractions), conclusion.synthesis
-    finding, tension, trajectory, implication = await together(
-        _chapter(run, found, conclusion, name) for name in _TASKS
-    )
-    return Report(
-        title=run.request.question,
-        subtitle="Analogy analysis",
-        as_of=run.request.as_of,
-        language=run.request.language,
-        notices=[*[SMALL_MODEL] * run.is_small(), *found.notices, *run.all_problems()],
-        sections=[
-            section("Core finding", *finding, part="front"),
-            section("The tension", *tension, part="front"),
+
+    async def chapter(name: str, title: str, *after: Block, **placing: Any) -> Section:
+        return section(title, *await _chapter(run, found, conclusion, name), *after, **placing)
+
+    sections = await as_ready(
+        run,
+        [
+            chapter("finding", "Core finding", part="front"),
+            chapter("tension", "The tension", part="front"),
             section(
                 "Boundary conditions",
                 paragraph(bold(said.conditions_tagline)),
@@ -69,8 +67,8 @@ async def write_paper(run: AnalogyRun, found: Exploration, conclusion: Conclusio
                 bullets(said.unresolved),
                 brief=True,
             ),
-            section("Implication", *implication, brief=True),
-            section("Trajectory", *trajectory, _in_time(cases)),
+            chapter("implication", "Implication", brief=True),
+            chapter("trajectory", "Trajectory", _in_time(cases)),
             _lens(found.lenses),
             *(
                 section(
@@ -79,8 +77,15 @@ async def write_paper(run: AnalogyRun, found: Exploration, conclusion: Conclusio
                 )
                 for way in DIRECTIONS
             ),
-            _summary(run, found, conclusion),
         ],
+    )
+    return Report(
+        title=run.request.question,
+        subtitle="Analogy analysis",
+        as_of=run.request.as_of,
+        language=run.request.language,
+        notices=[*[SMALL_MODEL] * run.is_small(), *found.notices, *degraded_notices(run)],
+        sections=[*sections, _summary(run, found, conclusion)],
         sources=found.sources,
     )
 

@@ -216,7 +216,8 @@ class Seat:
         self, prompt: Prompt[Reply], variables: Mapping[str, Any], narrow: Narrowing | None = None
     ) -> Reply:
         run, profile, model = self.run, self.card.profile, self.card.model
-        given = about(run) | {"me": profile.model_dump(include={"name", "method", "voice"})}
+        topic = {"question": run.request.question} if self.is_small else about(run)
+        given = topic | {"me": profile.model_dump(include={"name", "method", "voice"})}
         try:
             return await ask(
                 run,

@@ -1,10 +1,11 @@
 """The scribe's paper."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 
 from engine.documents.prose import claim_span, write_prose
+from engine.documents.publishing import as_ready, degraded_notices
 from engine.documents.report import (
-    Paragraph,
+    Part,
     Report,
     Section,
     Span,
@@ -21,7 +22,6 @@ from engine.evidence.claims import NumberedClaims, citations_of
 from engine.panel.debate import Debate
 from engine.panel.members import as_shown
 from engine.panel.request import SIZES, PanelRun
-from engine.runtime.context import together
 from storage.records.panel import (
     SCRIBE,
     Difference,
@@ -54,10 +54,15 @@ _ABSTRACT = (
 
 async def write_paper(run: PanelRun, held: Debate, exchanges: Sequence[Exchange]) -> Report:
     standing = held.standings[-1]
-    if run.is_small():
-        abstract, findings = _quoted(held)
-    else:
-        abstract, findings = await _written(run, held, exchanges)
+    written = _quoted(held) if run.is_small() else _written(run, held, exchanges)
+    gaps = bullets(standing.gaps) if standing.gaps else "The panel recorded none."
+    closing = [
+        _agreements(held, standing),
+        _differences(standing),
+        section("Open questions", gaps, brief=True),
+        _proceedings(run, held, exchanges),
+    ]
+    abstract, *findings = (await as_ready(run, [*written, *closing]))[: len(written)]
     return Report(
         title=run.request.question,
         subtitle="Research panel",
@@ -66,27 +71,17 @@ async def write_paper(run: PanelRun, held: Debate, exchanges: Sequence[Exchange]
         notices=[
             *[SMALL_MODEL] * run.is_small(),
             *[BESIDE_THE_POINT] * held.beside_the_point,
-            *run.all_problems(),
+            *degraded_notices(run),
         ],
-        sections=[
-            section("Abstract", *abstract, part="front"),
-            section("Findings", *findings),
-            _agreements(held, standing),
-            _differences(standing),
-            section(
-                "Open questions",
-                bullets(standing.gaps) if standing.gaps else "The panel recorded none.",
-                brief=True,
-            ),
-            _proceedings(run, held, exchanges),
-        ],
+        sections=[abstract, section("Findings", *findings), *closing],
         sources=held.sources,
     )
 
 
-async def _written(
+def _written(
     run: PanelRun, held: Debate, exchanges: Sequence[Exchange]
-) -> tuple[list[Paragraph], list[Section]]:
+) -> list[Awaitable[Section]]:
+    """The abstract, then each theme."""
     standing, points = held.standings[-1], [p for member in held.members for p in member.points]
     answers = [one.answer for one in exchanges if one.answer]
     themes = standing.themes or [Group(statement="What the members found", points=points)]
@@ -102,23 +97,26 @@ async def _written(
         "\n".join([f"{heading}:", *lines]) for heading, lines in notes.items() if lines
     )
 
-    async def write(task: str, about: list[Point], words: int) -> list[Paragraph]:
+    async def write(
+        title: str, task: str, about: list[Point], words: int, part: Part = "body"
+    ) -> Section:
         claims = NumberedClaims(claims_behind(about), held.sources)
         task += " Write as a neutral scribe, about the subject and not about the panel."
-        return await write_prose(run, task, claims, words=words, background=background)
+        body = await write_prose(run, task, claims, words=words, background=background)
+        return section(title, *body, part=part)
 
     words = SIZES[run.request.size].words
-    abstract, *bodies = await together(
-        [
-            write(_ABSTRACT, points + answers, ABSTRACT_WORDS),
-            *(write(f"The theme: {one.statement}.", one.points, words) for one in themes),
-        ]
-    )
-    return abstract, [section(t.statement, *body) for t, body in zip(themes, bodies, strict=True)]
+    return [
+        write("Abstract", _ABSTRACT, points + answers, ABSTRACT_WORDS, "front"),
+        *(
+            write(t.statement, f"The theme: {t.statement}.", t.points, words, "body")
+            for t in themes
+        ),
+    ]
 
 
-def _quoted(held: Debate) -> tuple[list[Paragraph], list[Section]]:
-    """Under each member, only what it alone found: the rest is among the agreements."""
+def _quoted(held: Debate) -> list[Section]:
+    """The abstract, then what each member alone found: the rest is among the agreements."""
     standing, points = held.standings[-1], [p for member in held.members for p in member.points]
     opening = paragraph(
         "The finding that the members most often put first: ",
@@ -126,7 +124,7 @@ def _quoted(held: Debate) -> tuple[list[Paragraph], list[Section]]:
     )
     used = {point.text for group in standing.agreements for point in group.points}
     own = {point.text: point for point in points if point.text not in used}.values()
-    return [opening], [
+    return [section("Abstract", opening, part="front")] + [
         section(member.name, bullets(_with_date(p) for p in own if p.member == member.name))
         for member in held.members
     ]

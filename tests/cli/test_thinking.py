@@ -7,7 +7,11 @@ import time
 import pytest
 
 from engine.documents.report import Report, check
+from engine.runtime import lifecycle
 from storage import stages
+from storage.database import Database
+from storage.records import store
+from storage.records.report import ReportDraft
 from tests.support import thinkers
 from tests.support.chaos import kill_at
 from tests.support.web_server import WebServer
@@ -97,3 +101,18 @@ def test_a_paper_exports_and_verifies(think, cli, tmp_path):
     cli("export", "last", "-o", tmp_path / "run.sqlite", "--include-private")
     verdict = cli("verify", tmp_path / "run.sqlite", "--json").json
     assert verdict["replayed"] and verdict["quotes_checked"] and not verdict["faults"]
+
+
+def test_the_built_sections_are_shown_while_the_prose_is_written(think, model, db):
+    shown = []
+
+    def look(asked):
+        if asked.title == "Prose":
+            own = Database(db.path)
+            draft = store.get(own, lifecycle.find(own, "last").id, ReportDraft, ReportDraft.kind)
+            shown.append({one["title"] for one in draft.report["sections"]})
+
+    model.intercept = look
+    titles = {one.title for one in body(db, think().json)}
+    assert shown[0] & {"Open questions", "Unresolved"}
+    assert titles - shown[0] >= titles & {"Abstract", "Core finding"} != set()
