@@ -34,7 +34,7 @@ def copies(recorded: Path, folder: Path, count: int, *, statements: bool) -> Non
 
 
 async def score_all(folder: Path) -> int:
-    feed, thesis = Feed(Settings(), Cutoff(dt.date.today(), False), str(folder)), load_thesis()
+    feed, thesis = Feed(Settings(), Cutoff(dt.date.today(), False), str(folder), {}), load_thesis()
     tickers = await feed.listed([], thesis.screen)
     for ticker in tickers:
         score(await feed.company(ticker), thesis)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from engine.equity.data.feed import Feed, check_live
 from engine.equity.data.markets import clean_ticker
@@ -26,11 +26,12 @@ Located = Annotated[str, AfterValidator(lambda given: str(Path(given).expanduser
 class DeskRequest(Request):
     data: Located | None = None
     strict: bool = False
+    rates: dict[str, PositiveFloat] = {}  # the user's own, in units to the US dollar
 
     def about(self, ticker: str, mode: Mode | None = None) -> "EquityRequest":
         """An analysis of one stock on this request's terms."""
         fields = self.model_dump(include=DeskRequest.model_fields.keys() - {"question"})
-        request = EquityRequest(**fields, ticker=ticker)
+        request = EquityRequest(**fields, ticker=ticker, is_part=True)
         if self.size != "embedded" and mode:
             request.size = (
                 "quick" if mode == "quick" else "deep" if self.size == "deep" else "standard"
@@ -50,6 +51,7 @@ class EquityRequest(DeskRequest):
     ticker: Ticker
     reviews: list[Review] = []
     article: bool = False
+    is_part: bool = False  # of a screen or a portfolio review, whose report is its own
 
     @model_validator(mode="after")
     def _asks(self) -> Self:
@@ -93,7 +95,7 @@ EquityRun = Run[EquityRequest]
 
 def run_feed(run: Run[Any]) -> Feed:
     """For `run.service`."""
-    return Feed(run.settings, Cutoff.of(run.request), run.request.data)
+    return Feed(run.settings, Cutoff.of(run.request), run.request.data, run.request.rates)
 
 
 async def run_thesis(run: Run[Any]) -> Thesis:

@@ -11,7 +11,7 @@ from engine.equity.analysis.whole import Analyses, analyse_each, work_of
 from engine.equity.data.markets import market_named
 from engine.equity.publishing import publish
 from engine.equity.request import ScreenRequest, run_feed, run_thesis
-from engine.equity.scoring.filters import why_filtered
+from engine.equity.scoring.filters import undecided, why_filtered
 from engine.equity.scoring.score import WORST_FIRST, obstacles, score
 from engine.equity.thesis import Thesis
 from engine.equity.wording import amount, share, title_of
@@ -54,7 +54,8 @@ async def shortlist(run: ScreenRun) -> Shortlist:
     for start in range(0, len(tickers), BATCH):
         batch = await together(_sift(run, one, thesis) for one in tickers[start : start + BATCH])
         run.save(one.row for one in batch)
-        run.progress(len(sifted := sifted + batch), len(tickers))
+        sifted += batch
+        run.progress(len(sifted), len(tickers))
     if failed := sum(one.row.outcome == "failed" for one in sifted):
         run.degrade(f"The figures of {failed} tickers could not be fetched")
     sifted.sort(key=lambda one: (one.row.outcome == "passed", one.promise), reverse=True)
@@ -81,7 +82,7 @@ async def _sift(run: ScreenRun, ticker: str, thesis: Thesis) -> Sifted:
             id=ticker,
             name=card.company.name,
             outcome="passed" if not reason else "filtered" if card.figures else "no data",
-            reason=reason or next(iter(obstacles(card)), ""),
+            reason=reason or undecided(card, thesis) or next(iter(obstacles(card)), ""),
             health=card.health.score if is_measured else None,
             growth=card.growth.score if is_measured else None,
             price_to_earnings=card.value("price_to_earnings"),
@@ -98,7 +99,8 @@ async def _sift(run: ScreenRun, ticker: str, thesis: Thesis) -> Sifted:
 async def quick(run: ScreenRun, shortlist: Shortlist) -> Analyses:
     survivors = [row.id for row in shortlist.rows if row.outcome == "passed"]
     analyses = await analyse_each(run, survivors[: run.request.limit], "quick")
-    run.save(row for row in _results(shortlist, analyses) if row.id in survivors)
+    tried = analyses.done.keys() | analyses.failed.keys()
+    run.save(row for row in _results(shortlist, analyses) if row.id in tried)
     return analyses
 
 

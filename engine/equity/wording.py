@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from storage.records.equity import Analysis, Card, Figure, Identity, Line
+from storage.records.equity import Analysis, Card, Figure, Identity, Line, Scorecard
 
 DISCLAIMER = "This is research, not financial advice."
 _SCALES = ((1e12, "tn"), (1e9, "bn"), (1e6, "m"))
@@ -49,8 +49,20 @@ def period(figure: Figure) -> str:
     return f"{_SPANS[figure.span]}{figure.end}"
 
 
+def worth(figure: Figure) -> str:
+    """Its value or, where that is in doubt, its bounds."""
+    if figure.doubt == 1:
+        return amount(figure.value, figure.unit)
+    low, high = (float(f"{bound:.2g}") for bound in figure.bounds)
+    return f"{amount(low, figure.unit)} to {amount(high)}"
+
+
 def named(figure: Figure) -> str:
-    return f"{figure.name} {amount(figure.value, figure.unit)}"
+    return f"{figure.name} {worth(figure)}"
+
+
+def rate_advice(currency: str) -> str:
+    return f"To settle it, give --rate {currency}=N, the number of {currency} to the US dollar."
 
 
 def dated(figures: Iterable[Figure]) -> str:
@@ -69,6 +81,11 @@ def card_score(card: Card) -> str:
     if card.score is None:
         return "not measurable"
     return f"{card.score:.0%} ({card.earned:g} of {card.available})"
+
+
+def scores(card: Scorecard) -> str:
+    health, growth = card_score(card.health), card_score(card.growth)
+    return f"Health {health}, growth {growth}, risk tally {card.risk:g}."
 
 
 def title_of(company: Identity) -> str:

@@ -25,6 +25,11 @@ class Figure(BaseModel):
     end: dt.date | None = None
     source: str
     working: str = ""  # how it was computed, where it was
+    doubt: float = 1  # at a rough exchange rate, it could be this many times larger or smaller
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.value / self.doubt, self.value * self.doubt
 
 
 class Line(BaseModel):
@@ -209,6 +214,10 @@ class Advice(Record):
     weight: float | None = None
     shares: float | None = None  # to buy, or if negative to sell
     amount: float | None = None  # what those shares come to, in the base currency
+
+    @property
+    def needs_analysis(self) -> bool:
+        return self.action == "ANALYSE" or (self.action == "REVIEW" and bool(self.stale))
 
     def search_text(self) -> str:
         return f"{self.id} {self.name} {self.action}"

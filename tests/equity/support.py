@@ -25,7 +25,7 @@ ABOUT = {
     "Price": 60,
     "Price date": TODAY,
     "Shares outstanding": 50,
-    "Average volume": 200000,
+    "Average volume": 2000000,
     "Analysts": 4,
 }
 LINES = {

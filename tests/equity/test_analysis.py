@@ -8,6 +8,7 @@ from engine.models.gateway import Odds
 from engine.runtime.settings import load_settings
 from storage.records import store
 from storage.records.equity import Analysis, Argument, MacroEvent
+from storage.records.report import ReportDraft
 from tests.equity.support import (
     NEWS,
     THESIS,
@@ -25,6 +26,10 @@ from tests.support.model_server import error
 from tests.support.web_server import WebServer
 
 YESTERDAY = str(TODAY - dt.timedelta(days=1))
+SOUND_PARAGRAPH = {
+    "sentences": [{"claims": [1], "text": "The company makes pumps and sells them at a profit."}]
+    * 20
+}
 
 
 @pytest.fixture
@@ -56,6 +61,21 @@ def test_a_buy_is_valued_sized_forecast_and_replayable(analyze, cli, tmp_path):
     )
     assert report.count("not financial advice") == 1
     assert_replays(cli, tmp_path)
+
+
+def test_sections_are_shown_as_each_is_done(analyze, model, db):
+    shown = {}
+
+    def look(asked):
+        drafts = [one.report["sections"] for _, one in store.across_runs(db, ReportDraft)]
+        shown[asked.title] = [one["title"] for one in drafts[0]]
+
+    model.intercept = look
+    analyze("--quick", "--article")
+    assert shown["View"] == ["Scorecards", "Gates and flags", "Figures"]
+    assert "Debate" in set(shown["SummingUp"]) - set(shown["Points"])
+    assert shown["Prose"][0] == "Verdict"
+    assert store.across_runs(db, ReportDraft) == []
 
 
 def test_a_red_flag_rejects_without_a_call(analyze, model):
@@ -124,13 +144,20 @@ def test_a_full_analysis_is_short_in_sequence_and_shares_its_macro_brief(
     analyze, model, db, monkeypatch
 ):
     model.latency = 0.25
+    unsupported = {"sentences": [{"claims": [1], "text": "It grew by 987%."}]}
+    model.replies["Prose"] = {"paragraphs": [SOUND_PARAGRAPH, unsupported]}
+    model.replies["Edit"] = {"errors": ["It promises gains."], "improvements": []}
     model.replies["LocalSearches"] = {"queries": ["Fjord Pumps årsrapport"]}
     model.replies["Alerts"] = {"alerts": [{"claim": 1, "structural": True}]}
     with WebServer(documents(NEWS, YESTERDAY)) as web:
         for name, value in web.environment.items():
             monkeypatch.setenv(name, value)
-        result = analyze("--review", "forensic", "--review", "second-opinion")
+        result = analyze("--review", "forensic", "--review", "second-opinion", "--article")
         assert rounds_of_calls(model.requests) <= 12
+        assert [one.title for one in model.requests[-5:]] == ["Ruling", *["Prose", "Edit"] * 2]
+        revision = model.asked("Prose")[1].user
+        assert "It grew by 987%." in revision
+        assert "It promises gains." in revision
         assert "Fjord Pumps årsrapport" in web.queries
         model.latency = 0
         analyze("--quick")
@@ -161,10 +188,7 @@ def test_resolved_forecasts_reach_the_next_analysis(analyze, cli, model):
 
 @pytest.mark.parametrize(("errors", "status"), [([], "final"), (["It promises gains."], "draft")])
 def test_an_article_that_fails_its_checks_stays_a_draft(analyze, cli, model, errors, status):
-    sentences = [
-        {"claims": [1], "text": "The company makes pumps and sells them at a profit."}
-    ] * 20
-    model.replies["Prose"] = {"paragraphs": [{"sentences": sentences}]}
+    model.replies["Prose"] = {"paragraphs": [SOUND_PARAGRAPH]}
     model.replies["Edit"] = {"errors": errors, "improvements": []}
     assert analyze("--quick", "--article")["article"] == {"status": status, "faults": errors}
     assert ("Article (draft)" in cli("show", "last").stdout) == bool(errors)

@@ -4,7 +4,14 @@ import json
 import pytest
 
 from engine.equity.portfolio import broker
-from engine.equity.portfolio.account import Account, Cash, Holding, OpenOrder, yahoo_ticker
+from engine.equity.portfolio.account import (
+    Account,
+    Cash,
+    Holding,
+    OpenOrder,
+    Settlement,
+    yahoo_ticker,
+)
 from engine.equity.portfolio.files import read_account
 from engine.equity.portfolio.history import History
 from engine.equity.portfolio.review import Reviewer
@@ -135,11 +142,13 @@ def review(analyses, holding=None, events=(), prices=None, **changes):
     return reviewer, {one.id: one for one in reviewer.advice()}
 
 
-def test_dollar_limits_use_the_accounts_rate_or_say_that_it_is_rough():
-    small = {"quantity": 35}  # 350 dollars at the account's rate, and less at the rough one
-    assert review([], small)[1]["A.T"].action == "ANALYSE"
-    in_yen = review([], small, base="JPY", rates={}, cash=[])[1]["A.T"]
-    assert (in_yen.action, "rough exchange rate" in in_yen.reason) == ("NONE", True)
+def test_a_holding_is_too_small_only_at_a_real_rate_or_at_any():
+    def action(quantity, **account):
+        return review([], {"quantity": quantity}, **account)[1]["A.T"].action
+
+    assert (action(35), action(29)) == ("ANALYSE", "NONE")  # at the account's 100 yen
+    in_yen = {"base": "JPY", "rates": {}, "cash": []}
+    assert (action(35, **in_yen), action(3, **in_yen)) == ("ANALYSE", "NONE")
 
 
 @pytest.mark.parametrize(
@@ -295,3 +304,16 @@ async def test_no_route_that_trades_can_be_reached(ibkr, route):
     with pytest.raises(WebError, match="read-only"):
         await broker.Gateway(Client(load_settings())).get(route)
     assert not ibkr.received
+
+
+def test_cash_that_is_promised_or_unsettled_is_not_spent():
+    sale = Settlement(date=TODAY, symbol="X", currency="USD", amount=90_000)
+    assert review([], settlements=[sale])[0].spendable == 95_000 - 90_000 - 3_000
+    order = OpenOrder(ticker="B.L", side="BUY", quantity=100, limit=500, currency="GBP")
+    assert review([], orders=[order])[0].spendable is None  # there is no rate for pounds
+
+
+def test_a_holding_without_a_ticker_is_not_dropped(tmp_path):
+    (path := tmp_path / "mine.csv").write_text("Ticker,Shares,Price\nA.T,1,2\n,10,3050\n,11,\n")
+    with pytest.raises(InputError, match=r"row 3.*no ticker"):
+        read_account(path)

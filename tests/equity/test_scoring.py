@@ -76,8 +76,13 @@ def test_debt_that_trips_the_default_rule_also_trips_strict(tmp_path):
     ("changes", "gate", "status", "ceiling"),
     [
         ({"Average_volume": None}, "Liquidity", "unknown", "HOLD"),
-        ({"Average_volume": 30000}, "Liquidity", "marginal", "BUY"),
-        ({"Average_volume": 1000}, "Liquidity", "fail", "DO NOT INITIATE"),
+        (
+            {"Average_volume": 3000, "Currency": "USD", "Price_currency": "USD"},
+            "Liquidity",
+            "marginal",
+            "BUY",
+        ),
+        ({"Average_volume": 100}, "Liquidity", "fail", "DO NOT INITIATE"),
         ({"Analysts": 15}, "Coverage", "fail", "DO NOT INITIATE"),
         ({"Price": 130}, "Valuation", "fail", "DO NOT INITIATE"),
         ({"Price": 110}, "Valuation", "pass", "BUY"),  # a P/E of 22, and a PEG of 1
@@ -227,8 +232,3 @@ def test_a_faulty_thesis_is_explained(tmp_path, text, said):
 def test_a_close_keeps_its_exchanges_date(tmp_path, stamp):
     (tmp_path / "history_IBE.MC.csv").write_text(f"Date,Close,Volume\n{stamp},9.1,100\n")
     assert str(load(tmp_path, "IBE.MC").days[0].date) == "2022-02-14"
-
-
-def test_a_gate_that_rests_on_a_rough_rate_says_so(tmp_path):
-    gate = next(one for one in card_of(tmp_path).gates if one.name == "Liquidity")
-    assert "at a rough exchange rate" in gate.detail

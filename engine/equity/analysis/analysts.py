@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from engine.documents.prose import supports_figures
 from engine.equity.analysis.briefing import Briefing, Findings, Said, as_points
 from engine.equity.analysis.facts import Figures
+from engine.equity.analysis.layout import show_so_far
 from engine.equity.analysis.lessons import lessons
 from engine.equity.analysis.macro import MacroBrief, macro_brief
 from engine.equity.data.markets import markets
@@ -120,6 +121,7 @@ async def analysts(run: EquityRun, figures: Figures) -> Findings:
         missing=[report.view.speaker for report in reports if report.failed],
     )
     run.save([findings.card, *merge_claims(found)])
+    show_so_far(run, findings.card, findings.views)
     if run.request.docs:
         await account_for_files(run, (quote for claim in found for quote in claim.citations))
     return findings

@@ -1,10 +1,13 @@
-"""An article for readers: drafted, checked by code, read by an editor, and revised once."""
+"""An article for readers: drafted, checked by code, read by an editor, and revised once.
+
+That is four calls in sequence at most, since one revision answers both the code and the editor.
+"""
 
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from engine.documents.prose import Stated, quoted_paragraphs, write_prose
+from engine.documents.prose import WRITE, Stated, draft_prose, quoted_paragraphs
 from engine.documents.report import Paragraph, count_words, plain
 from engine.equity.analysis.briefing import Briefing, Findings
 from engine.equity.analysis.decision import Decision
@@ -12,7 +15,7 @@ from engine.equity.request import EquityRequest, EquityRun
 from engine.equity.wording import title_of
 from engine.models.gateway import ask
 from engine.models.prompt import Prompt
-from engine.runtime.text import one_line
+from engine.runtime.text import distinct_lines
 from engine.runtime.workflow import Work
 
 WORDS = 600
@@ -36,6 +39,9 @@ async def article(run: EquityRun, analysts: Findings, verdict: Decision) -> Arti
     if not run.request.article:
         return Article()
     briefing, analysis = analysts.briefing(run), verdict.analysis
+    if run.is_small(WRITE.role):
+        fault = "The embedded model cannot write one, so these are the evidence's own words."
+        return Article(paragraphs=quoted_paragraphs(briefing.claims, WORDS), faults=[fault])
     stated = [Stated(one.id, one.statement, one.probability) for one in verdict.forecasts]
     reasons = [*(point.text for point in analysis.reasons), *analysis.rulings]
     background = "\n".join([f"Our verdict is {analysis.verdict}, because:", *reasons])
@@ -44,8 +50,9 @@ async def article(run: EquityRun, analysts: Findings, verdict: Decision) -> Arti
         "case for it, the case against it, and our verdict."
     )
 
-    async def write(notes: str = "") -> list[Paragraph]:
-        return await write_prose(
+    async def attempt(notes: str = "") -> tuple[Article, list[str]]:
+        """An article, and all that a revision should put right."""
+        paragraphs, rejected = await draft_prose(
             run,
             task + notes,
             briefing.evidence,
@@ -53,23 +60,22 @@ async def article(run: EquityRun, analysts: Findings, verdict: Decision) -> Arti
             background=background,
             probabilities=stated,
         )
+        wishes = [f"Code removed a paragraph; write it again. {fault}" for fault in rejected]
+        if count_words(_text(paragraphs)) < FEWEST_WORDS:
+            fault = "Too little of it passed the citation checks."
+            return Article(paragraphs=paragraphs, faults=[fault]), wishes
+        if not (edit := await _edit(briefing, paragraphs, background)):
+            return Article(paragraphs=paragraphs, faults=["No editor read it."]), wishes
+        written = Article(paragraphs=paragraphs, faults=distinct_lines(edit.errors))
+        return written, [*wishes, *edit.errors, *edit.improvements]
 
-    draft = await write()
-    if draft == quoted_paragraphs(briefing.claims, WORDS):
-        return Article(
-            paragraphs=draft, faults=["No written paragraph passed the citation checks."]
-        )
-    edit = await _edit(briefing, draft, background)
-    if edit and (edit.errors or edit.improvements):
-        notes = "\n- ".join(["\nRevise it as the editor asks:", *edit.errors, *edit.improvements])
-        draft = await write(f"\n\nYour first draft:\n{_text(draft)}\n{notes}")
-        edit = await _edit(briefing, draft, background)
-    faults = list(map(one_line, edit.errors)) if edit else ["No editor read it."]
-    if count_words(_text(draft)) < FEWEST_WORDS or draft == quoted_paragraphs(
-        briefing.claims, WORDS
-    ):
-        faults.append("Too little of it passed the citation checks.")
-    return Article(paragraphs=draft, faults=faults)
+    first, wishes = await attempt()
+    if not wishes:
+        return first
+    notes = "\n- ".join(["\nWrite it all again, with these changes:", *wishes])
+    second, _ = await attempt(f"\n\nYour first draft:\n{_text(first.paragraphs)}\n{notes}")
+    is_worse = not second.paragraphs or (second.faults and not first.faults)
+    return first if is_worse else second
 
 
 def _text(paragraphs: list[Paragraph]) -> str:

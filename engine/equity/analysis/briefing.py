@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
@@ -9,7 +10,7 @@ from pydantic import BaseModel, Field
 from engine.documents.prose import supports_figures
 from engine.equity.request import EquityRun
 from engine.equity.scoring.score import obstacles
-from engine.equity.wording import card_score, title_of
+from engine.equity.wording import scores, title_of
 from engine.evidence.claims import NumberedClaims, citations_of
 from engine.evidence.telling import is_whole
 from engine.models.schema import Narrowing, between
@@ -60,16 +61,14 @@ class Briefing:
     claims: Sequence[Claim]
     sources: Sequence[Source]
 
-    @property
+    @cached_property
     def evidence(self) -> Evidence:
         return Evidence(self.claims, self.sources)
 
     @property
     def rules(self) -> str:
-        card = self.card
-        scores = f"Health {card_score(card.health)}, growth {card_score(card.growth)}"
-        lines = [f"{scores}, risk tally {card.risk:g}. The rules allow at best {card.ceiling}."]
-        return "\n".join([*lines, *obstacles(card)])
+        ceiling = f"{scores(self.card)} The rules allow at best {self.card.ceiling}."
+        return "\n".join([ceiling, *obstacles(self.card)])
 
     def variables(self, **more: Any) -> dict[str, Any]:
         company, request = self.card.company, self.run.request

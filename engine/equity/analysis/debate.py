@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from engine.equity.analysis.briefing import Briefing, Findings, Points, as_points
 from engine.equity.analysis.facts import AGAINST, FOR
+from engine.equity.analysis.layout import show_so_far
 from engine.equity.request import EquityRequest, EquityRun, Review
 from engine.models.gateway import ask, ask_model
 from engine.models.prompt import Prompt
@@ -75,6 +76,7 @@ async def debate(run: EquityRun, analysts: Findings) -> Debate:
 
     for turn in range(_rounds(run.request)):
         said += await together(argue(side, turn > 0) for side in SIDES)
+        show_so_far(run, analysts.card, [*analysts.views, *said])
     return Debate(arguments=said)
 
 

@@ -10,6 +10,7 @@ from engine.equity.analysis import forecasts
 from engine.equity.analysis.briefing import Briefing, Findings, Points, Said
 from engine.equity.analysis.debate import Debate
 from engine.equity.analysis.facts import AGAINST, FOR, Figures
+from engine.equity.analysis.layout import show_so_far, verdict_sections
 from engine.equity.analysis.valuation import (
     Assumed,
     add_cases,
@@ -21,6 +22,7 @@ from engine.equity.analysis.valuation import (
 from engine.equity.request import EquityRequest, EquityRun
 from engine.equity.scoring.flags import IDLE_CASH, SEVERE_IDLE_CASH
 from engine.equity.scoring.score import WORST_FIRST, obstacles
+from engine.equity.thesis import Thesis
 from engine.equity.wording import amount, priced, share
 from engine.models.gateway import ask, choose
 from engine.models.prompt import Prompt
@@ -61,7 +63,7 @@ class Ruling(BaseModel):
 
 class Decision(BaseModel):
     analysis: Analysis
-    arguments: list[Argument] = []  # the manager's and the risk officers'
+    arguments: list[Argument] = []  # all that was said, from the analysts to the risk officers
     forecasts: list[Forecast] = []
 
 
@@ -74,14 +76,16 @@ RULE = Prompt("equity/verdict", Ruling)
 async def verdict(
     run: EquityRun, figures: Figures, analysts: Findings, debate: Debate, reviews: Debate
 ) -> Decision:
-    card, decision = analysts.card, Decision(analysis=_by_the_rules(run, analysts))
-    analysis = decision.analysis
+    card, analysis = analysts.card, _by_the_rules(run, analysts)
+    said = [*analysts.views, *debate.arguments, *reviews.arguments]
+    decision = Decision(analysis=analysis, arguments=said)
     if not analysts.is_rejected:
         analysis.valuation = value_range(card, figures.thesis)
-        deliberate = _weigh if run.is_small(RULE.role) else _deliberate
-        sizes = await deliberate(
-            analysts.briefing(run), decision, figures, analysts, debate, reviews
-        )
+        briefing, sizes = analysts.briefing(run), list[float]()
+        if run.is_small(RULE.role):
+            await _weigh(briefing, decision, figures.thesis, debate)
+        else:
+            sizes = await _deliberate(briefing, decision, figures.thesis, analysts, debate, reviews)
         analysis.forecasts = [forecast.id for forecast in decision.forecasts]
         _enforce(analysis, analysts, debate)
         if analysis.verdict == "BUY" and analysis.conviction and analysis.plan:
@@ -91,8 +95,10 @@ async def verdict(
             analysis.rulings += caveats(
                 analysis.valuation, analysis.plan, analysis.price, figures.thesis
             )
-    run.log(f"{card.id}: {analysis.verdict}" + f", {share(analysis.size)}" * bool(analysis.size))
+    run.log(f"The verdict on {card.id} is {analysis.verdict}")
     run.save([analysis])
+    front = verdict_sections(card, analysis, decision.forecasts, analysts.lessons)
+    show_so_far(run, card, decision.arguments, front)
     return decision
 
 
@@ -123,7 +129,7 @@ def _by_the_rules(run: EquityRun, findings: Findings) -> Analysis:
 async def _deliberate(
     briefing: Briefing,
     decision: Decision,
-    figures: Figures,
+    thesis: Thesis,
     findings: Findings,
     debate: Debate,
     reviews: Debate,
@@ -147,7 +153,7 @@ async def _deliberate(
         add_cases(valuation, card, [cases.bear, cases.base, cases.bull])
     stance = f"stronger case: {summed.stronger}"
     manager = briefing.argument("debate", "Manager", briefing.checked(summed.points), stance=stance)
-    analysis.plan = plan = trade_plan(valuation, analysis.price, figures.thesis)
+    analysis.plan = plan = trade_plan(valuation, analysis.price, thesis)
     numbers = _numbers(analysis, valuation, plan)
     case = "\n\n".join(
         [briefing.transcript([manager, *reviews.arguments]), numbers, *_past(findings)]
@@ -166,8 +172,9 @@ async def _deliberate(
     ]
     decision.forecasts, *answered = await together(second)
     views = [view for view in answered if view]
-    decision.arguments = [manager, *(argument for argument, _ in views)]
-    variables = briefing.variables(case=case, risk=briefing.transcript(decision.arguments[1:]))
+    officers = [argument for argument, _ in views]
+    decision.arguments += [manager, *officers]
+    variables = briefing.variables(case=case, risk=briefing.transcript(officers))
     ruling = await ask(run, RULE, variables, narrow=briefing.narrow(reasons=3, breakers=3))
     analysis.proposed, analysis.conviction = ruling.verdict, ruling.conviction
     analysis.reasons = briefing.checked(ruling.reasons, numbers)
@@ -175,18 +182,11 @@ async def _deliberate(
     return [size for _, size in views]
 
 
-async def _weigh(
-    briefing: Briefing,
-    decision: Decision,
-    figures: Figures,
-    _: Findings,
-    debate: Debate,
-    __: Debate,
-) -> list[float]:
+async def _weigh(briefing: Briefing, decision: Decision, thesis: Thesis, debate: Debate) -> None:
     """The embedded model only chooses; the reasons are the scorecard's own lines."""
     run, analysis = briefing.run, decision.analysis
     assert analysis.valuation
-    analysis.plan = trade_plan(analysis.valuation, analysis.price, figures.thesis)
+    analysis.plan = trade_plan(analysis.valuation, analysis.price, thesis)
     odds = await choose(run, forecasts.WEIGH, forecasts.small_briefing(briefing), _AS_STATEMENTS)
     analysis.proposed = WORST_FIRST[odds.probabilities.index(max(odds.probabilities))]
     bull, bear = debate.arguments
@@ -194,7 +194,6 @@ async def _weigh(
     analysis.conviction, analysis.reasons = "low", (bull if is_buy else bear).points[:3]
     asked = forecasts.questions(run.request, briefing.card, analysis.plan)
     decision.forecasts = await forecasts.give_odds(briefing, asked, "")
-    return []
 
 
 def _past(findings: Findings) -> list[str]:

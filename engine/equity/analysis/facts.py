@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from engine.equity.analysis.layout import show_so_far
 from engine.equity.data.company import Company
 from engine.equity.request import EquityRun, run_feed, run_thesis
 from engine.equity.scoring.books import Books
@@ -23,7 +24,7 @@ FEWEST_LINES = 3
 _DESCRIPTION = 500  # characters
 _GROUPS = (
     ("price", "market_value", "year_high", "year_low", "long_average"),
-    ("turnover", "zero_volume_days", "unchanged_days", "analysts"),
+    ("local_turnover", "turnover", "zero_volume_days", "unchanged_days", "analysts"),
     ("revenue", "net_income", "ebitda", "earnings"),
     ("debt", "cash", "interest_cover", "ocf_to_income", "roic"),
     ("dividend_yield", "payout", "projected_eps_growth"),
@@ -44,16 +45,20 @@ async def figures(run: EquityRun) -> Figures:
         "figures", [ticker], Company, lambda: run.service(run_feed).company(ticker)
     )
     card = score(company, thesis, strict=run.request.strict)
-    if "price" not in card.figures or card.health.available < FEWEST_LINES:
-        lacking = "too few figures" if "price" in card.figures else "no price"
-        by = f" dated by {run.request.as_of}" * run.request.historical
+    if "price" not in card.figures:
         raise InputError(
-            f"{ticker} has {lacking}{by}, so there can be no verdict. "
+            f"{ticker} has no price as of {run.request.as_of}, so there can be no verdict. "
+            "`oddsmith equity score` shows what is missing."
+        )
+    if card.health.available < FEWEST_LINES:
+        raise InputError(
+            f"{ticker} has too few figures as of {run.request.as_of}, so there can be no verdict. "
             "`oddsmith equity score` shows what is missing."
         )
     run.log(f"{title_of(card.company)}: the rules allow at best {card.ceiling}")
     source, claims = _published(run, card, list(_sentences(company, card)))
     run.save([card, source])
+    show_so_far(run, card)
     return Figures(company=company, thesis=thesis, card=card, source=source, claims=claims)
 
 

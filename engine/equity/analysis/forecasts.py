@@ -10,6 +10,7 @@ from engine.documents.charts import percent
 from engine.equity.analysis.briefing import Briefing
 from engine.equity.request import EquityRequest
 from engine.equity.wording import amount, card_score, title_of
+from engine.forecast.odds.given import new_forecast
 from engine.forecast.odds.pooling import pool
 from engine.models.gateway import ask_model, choose
 from engine.models.prompt import Prompt, Weighing
@@ -17,7 +18,6 @@ from engine.models.schema import exactly
 from engine.runtime.context import together
 from engine.runtime.errors import OddsmithError
 from engine.runtime.text import day, one_line
-from storage.records.base import digest
 from storage.records.equity import Plan, Scorecard
 from storage.records.forecast import Forecast, Sample, Trail
 
@@ -45,26 +45,21 @@ def questions(request: EquityRequest, card: Scorecard, plan: Plan) -> list[Forec
         f"the closing price of {card.id} in {price.unit}, adjusted for splits but not dividends"
     )
 
-    def forecast(statement: str, criteria: str, resolves_on: dt.date, **terms: object) -> Forecast:
-        fields = {"statement": statement, "criteria": criteria, "resolves_on": resolves_on}
-        key = digest(request.as_of, statement, criteria, resolves_on)
-        return Forecast.model_validate({"id": key, "probability": 0.5, **fields, **terms})
-
     def on_price(level: float, *, falls: bool) -> Forecast:
         shown, side = amount(level, price.unit), "below" if falls else "above"
         when = f"on any day up to {day(date)}" if falls else f"on {day(date)}"
         holiday = "" if falls else ", or on the last trading day before"
-        return forecast(
+        forecast = new_forecast(
+            request,
             f"{name} closes at or {side} {shown} {when}.",
             f"Yes if {listing}, is at or {side} {shown} {when}{holiday}.",
             date,
-            resolving_source="The exchange's closing prices",
-            metric=f"{card.id} closing price",
-            comparison="at most" if falls else "at least",
-            threshold=level,
-            unit=price.unit,
-            any_time=falls,
+            "The exchange's closing prices",
         )
+        forecast.metric, forecast.unit = f"{card.id} closing price", price.unit
+        forecast.comparison = "at most" if falls else "at least"
+        forecast.threshold, forecast.any_time = level, falls
+        return forecast
 
     # The embedded model gives every level the same odds, so it is asked about only one.
     has_target = plan.target > price.value * 1.03 and request.size != "embedded"
@@ -73,12 +68,13 @@ def questions(request: EquityRequest, card: Scorecard, plan: Plan) -> list[Forec
     return [
         *(on_price(level, falls=False) for level in levels),
         on_price(plan.review_below, falls=True),
-        forecast(
+        new_forecast(
+            request,
             f"{name} reports higher net income in its next annual results.",
             f"Yes if the first full-year results published after {day(request.as_of)} show net "
             f"income above that of the year before. Void if none come by {day(reported_by)}.",
             reported_by,
-            resolving_source="The company's annual results",
+            "The company's annual results",
         ),
     ]
 

@@ -2,34 +2,15 @@
 
 from collections.abc import Iterable
 
-from engine.documents.report import (
-    Report,
-    Section,
-    Span,
-    bold,
-    bullets,
-    paragraph,
-    probability,
-    section,
-    table,
-    verbatim,
-)
+from engine.documents.report import Report, Section, bold, bullets, paragraph, section
 from engine.equity.analysis.article import Article
 from engine.equity.analysis.briefing import Findings
-from engine.equity.analysis.debate import Debate
 from engine.equity.analysis.decision import Decision
-from engine.equity.analysis.sections import (
-    argument_sections,
-    cited_points,
-    valuation_section,
-    verdict_blocks,
-)
+from engine.equity.analysis.layout import supporting_sections, verdict_sections
 from engine.equity.publishing import publish
 from engine.equity.request import EquityRun
 from engine.equity.scoring.score import score_json
-from engine.equity.scoring.section import figures_section, listing, scorecard_sections
-from engine.equity.wording import card_score, title_of
-from storage.records.forecast import Forecast
+from engine.equity.wording import title_of
 from storage.records.runtime import SummaryKeys
 
 SMALL_MODEL = (
@@ -41,31 +22,14 @@ SMALL_MODEL = (
 async def report(
     run: EquityRun,
     analysts: Findings,
-    debate: Debate,
-    reviews: Debate,
     verdict: Decision,
     article: Article | None,
 ) -> Report:
     card, analysis = analysts.card, verdict.analysis
-    said = [*analysts.views, *debate.arguments, *reviews.arguments, *verdict.arguments]
-    scores = (
-        f"Health {card_score(card.health)}, growth {card_score(card.growth)}, "
-        f"risk tally {card.risk:g}. "
-    )
     sections = [
-        section(
-            "Verdict",
-            *verdict_blocks(analysis),
-            paragraph(scores, *listing(card).spans),
-            part="front",
-        ),
-        section("What would change it", cited_points(analysis.breakers), part="front"),
-        valuation_section(analysis),
-        _forecasts(verdict.forecasts, analysts.lessons),
-        *scorecard_sections(card),
-        *argument_sections(said),
+        *verdict_sections(card, analysis, verdict.forecasts, analysts.lessons),
+        *supporting_sections(card, verdict.arguments),
         _article(article or Article()),
-        figures_section(card),
     ]
     keys = {
         "verdict": analysis.verdict,
@@ -98,17 +62,6 @@ def _notices(run: EquityRun, findings: Findings) -> Iterable[str]:
             "No news, filing or other source was read, so this rests on the figures alone. "
             "Add --docs, or --web."
         )
-
-
-def _forecasts(forecasts: list[Forecast], lessons: list[str]) -> Section:
-    rows: list[list[str | Span]] = [
-        [one.statement, probability(one.probability, one.id), verbatim(one.id)] for one in forecasts
-    ]
-    return section(
-        "Forecasts",
-        table(["Forecast", "Probability", "Id"], rows),
-        section("Earlier forecasts that this analysis was shown", bullets(lessons * bool(rows))),
-    )
 
 
 def _article(article: Article) -> Section:

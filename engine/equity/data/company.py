@@ -78,6 +78,12 @@ class Company(BaseModel):
     ) -> None:
         self.add(name, value, unit, span, end, source, end + dt.timedelta(FILING_DAYS[span]))
 
+    def add_rate(self, rate: Figure) -> None:
+        """Of those for a pair that the cut-off admits, the latest stands."""
+        if 1 / _LARGEST < rate.value < _LARGEST and self.cutoff.admits(rate.end):
+            rates = (self.rates.get(rate.name, rate), rate)
+            self.rates[rate.name] = max(rates, key=lambda one: one.end or dt.date.max)
+
     def identify(self, **fields: object) -> None:
         """Fill in what is not yet known."""
         for name, value in fields.items():

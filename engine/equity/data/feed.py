@@ -1,7 +1,7 @@
 """Where figures come from: the files at `--data`, or else Yahoo and the other vendors."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -32,11 +32,19 @@ def check_live(settings: Settings, cutoff: Cutoff) -> None:
 
 
 class Feed:
-    def __init__(self, settings: Settings, cutoff: Cutoff, data: str | None) -> None:
+    def __init__(
+        self, settings: Settings, cutoff: Cutoff, data: str | None, per_dollar: Mapping[str, float]
+    ) -> None:
         self._settings, self._cutoff, self._data = settings, cutoff, data
         self._client = Client(settings)
         self._turns, self._asking_rates = asyncio.Semaphore(AT_ONCE), asyncio.Lock()
-        self._rates: dict[str, Figure | None] = {}
+        self._given = {
+            f"USD/{currency}": Figure(
+                name=f"USD/{currency}", value=rate, end=cutoff.as_of, source="--rate"
+            )
+            for currency, rate in per_dollar.items()
+        }
+        self._fetched: dict[str, Figure | None] = dict.fromkeys(["USD", "", *per_dollar])
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -50,6 +58,7 @@ class Feed:
         company = Company(identity=Identity(ticker=ticker), cutoff=self._cutoff)
         if self._data:
             self._saved.fill(company)
+            company.rates |= self._given
             return settle(company)
         check_live(self._settings, self._cutoff)
         async with self._turns:
@@ -64,22 +73,23 @@ class Feed:
     async def rates(self, currencies: Iterable[str]) -> dict[str, Figure]:
         """Those that can be had. What needs a missing one says so."""
         if self._data:
-            return {k: v for k, v in self._saved.rates.items() if self._cutoff.admits(v.end)}
-        wanted = sorted(set(currencies) - {"USD", ""})
+            saved = self._saved.rates.items()
+            return {pair: one for pair, one in saved if self._cutoff.admits(one.end)} | self._given
         if self._cutoff.historical or not self._settings.web:
-            return {}
+            return dict(self._given)
+        wanted = sorted(set(currencies))
         async with self._asking_rates:
-            for currency in (one for one in wanted if one not in self._rates):
+            for currency in (one for one in wanted if one not in self._fetched):
                 try:
-                    self._rates[currency] = await asyncio.to_thread(live.dollar_rate, currency)
+                    self._fetched[currency] = await asyncio.to_thread(live.dollar_rate, currency)
                 except OddsmithError:
-                    self._rates[currency] = None
-        return {rate.name: rate for one in wanted if (rate := self._rates[one])}
+                    self._fetched[currency] = None
+        return {rate.name: rate for one in wanted if (rate := self._fetched[one])} | self._given
 
     async def listed(self, markets: Sequence[Market], limits: Limits) -> list[str]:
         """The tickers on these markets. In saved data, no markets means all of them."""
         if self._data:
-            return [t for t in self._saved.tickers() if not markets or market_of(t) in markets]
+            return [t for t in self._saved.tickers if not markets or market_of(t) in markets]
         check_live(self._settings, self._cutoff)
         bounds = limits["market_cap"], limits["dear_price_to_earnings"]
         return await asyncio.to_thread(live.listed, markets, *bounds)

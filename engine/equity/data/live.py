@@ -55,8 +55,11 @@ def add_quote(company: Company) -> None:
         if not info.get("currency"):
             found = library.Search(ticker, max_results=5, news_count=0).quotes
             names = [f"{one['symbol']} ({one.get('shortname', '')})" for one in found]
-            hint = f"Did you mean {', '.join(names)}?" if names else "Check its exchange suffix."
-            raise InputError(f"Yahoo has no stock called {ticker}. {hint}")
+            if not names:
+                raise InputError(f"Yahoo has no stock called {ticker}. Check its exchange suffix.")
+            raise InputError(
+                f"Yahoo has no stock called {ticker}. Did you mean {', '.join(names)}?"
+            )
         yahoo.add_snapshot(company, info)
 
 

@@ -15,8 +15,7 @@ _MINOR = {
     **dict.fromkeys(("ILA", "ILa", "ila"), ("ILS", 100)),
     **dict.fromkeys(("KWF", "KWf", "kwf"), ("KWD", 1000)),
 }
-_SIGNS = {"£": "GBP", "€": "EUR", "RMB": "CNY"}
-ROUGHLY = "at a rough exchange rate"
+_SIGNS = {"£": "GBP", "€": "EUR", "RMB": "CNY", "US$": "USD"}
 TICKER = re.compile(r"[A-Z0-9][A-Z0-9&.\-]{0,19}")
 
 
@@ -25,7 +24,7 @@ class Market:
     suffix: str  # Yahoo's; none for the United States
     country: str
     quoted_in: str
-    rough_per_usd: float  # a round guess for early 2025; never enters a ratio or a share count
+    rough_per_usd: float  # a round guess; see `rates.rough_doubt`
     lot: int | None  # None where each stock has its own
     yahoo: tuple[str, ...]
     ibkr: tuple[str, ...]
@@ -77,17 +76,6 @@ def market_named(name: str) -> Market:
             return market
     codes = " ".join(market.yahoo[0] for market in markets().values())
     raise InputError(f"No exchange is called {name!r}. Give a ticker suffix, or one of: {codes}.")
-
-
-@cache
-def rough_rates() -> dict[str, float]:
-    """Units to the US dollar."""
-    return {market.currency: market.rough_per_usd for market in markets().values()}
-
-
-def rough_rate(base: str, quote: str) -> float | None:
-    rates = rough_rates()
-    return rates[quote] / rates[base] if base in rates and quote in rates else None
 
 
 def clean_ticker(given: str) -> str:

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from engine.equity.data.company import FILING_DAYS, Company
 from engine.equity.data.items import COUNTS, FLOWS, MARKET, PER_SHARE, item_named
-from engine.equity.data.markets import major_unit, market_of, rough_rates
+from engine.equity.data.markets import major_unit, market_of
+from engine.equity.data.rates import rough_rates
 from engine.equity.data.statements import Entry, Statement
 from engine.evidence.cells import parse_date, parse_number
 from engine.runtime.errors import InputError
@@ -21,6 +22,8 @@ _SCALES = [
     (1e6, r"millions?|mio|mn|mm|m|1000000"),
     (1e3, r"thousands?|'?000s?|k|1000"),
 ]
+_DOLLARS = ("AUD", "CAD", "HKD", "NZD", "SGD", "TWD", "ARS", "BRL", "CLP", "MXN")  # also written $
+_HUNDREDTHS = re.compile(r"c|cents?|euro ?cents?|[øö]re|sen|fen", re.I)
 _SUFFIXED = re.compile(r"(.*\d\)?)\s*(bn|mn|m|k|p)", re.I)
 
 
@@ -37,13 +40,16 @@ def add_statements(company: Company, statements: Sequence[Statement]) -> None:
     company.identify(
         **{k: said.get(k) for k in ("name", "sector", "industry", "country", "exchange")}
     )
-    headings = " ".join(statement.heading for statement in statements)
-    written = said.get("currency") or _currency_in(f"{said.get('units', '')} {headings}")
+    market = market_of(company.identity.ticker)
+    titles = [said.get("units", ""), *(statement.heading for statement in statements)]
+    titles += {e.aside: 0 for one in statements for e in one.entries if e.name not in MARKET}
+    written = said.get("currency") or _currency_in(" ".join(titles))
+    if not written and "$" in "".join(titles) and not (market and market.currency in _DOLLARS):
+        written = "USD"
     company.identify(reporting_currency=written and major_unit(written)[0])
     prices = [entry for one in statements for entry in one.entries if entry.name == "price"]
     quoted = said.get("price currency") or _price_unit(company, prices, written)
     company.identify(quoted_in=quoted)
-    market = market_of(company.identity.ticker)
     if not company.identity.reporting_currency:
         assumed = major_unit(company.identity.quoted_in or (market.quoted_in if market else ""))[0]
         if not assumed:
@@ -75,7 +81,7 @@ def _check_currencies(statements: Sequence[Statement]) -> None:
 
 
 def _currency_in(text: str) -> str:
-    codes = re.findall(r"\b[A-Z]{3}(?=\b|m\b|bn\b)|[£€]", text)
+    codes = re.findall(r"\b[A-Z]{3}(?=\b|m\b|bn\b)|US\$|[£€]", text)
     return next((code for code in codes if major_unit(code)[0] in rough_rates()), "")
 
 
@@ -104,11 +110,7 @@ def _price_unit(company: Company, prices: Sequence[Entry], written: str) -> str:
             return entry.aside
         if cell.endswith("p") or _currency_in(cell):
             return _currency_in(cell) or "GBp"
-        if (
-            market
-            and market.currency != market.quoted_in
-            and major_unit(written)[0] != market.currency
-        ):
+        if market and market.currency != market.quoted_in:
             raise InputError(
                 f"{entry.where}: the price could be in {market.quoted_in} or {market.currency}. "
                 "Say which in a row named Price currency."
@@ -135,6 +137,7 @@ def _add(
         for entry in statement.entries
         if entry.name == "published"
     }
+    newest = max((entry.period[1] for entry in statement.entries if entry.period[1]), default=None)
     for entry in sorted(statement.entries, key=lambda entry: entry.rank):
         name, (stated, end) = entry.name, entry.period
         if not item_named(name):
@@ -146,22 +149,20 @@ def _add(
             continue
         unit = "" if name in COUNTS else trading if name in MARKET else reporting
         if name in PER_SHARE:
-            value /= per_major if name == "price" else major_unit(aside)[1]
+            cents = 100 if _HUNDREDTHS.fullmatch(aside) else major_unit(aside)[1]
+            value /= per_major if name == "price" else cents
         else:
             is_total = name not in COUNTS and name not in MARKET
             value *= _scale_in(aside) or (scale if is_total else 1)
         span: Span = (stated or "year") if name in FLOWS else "point"
         if name in MARKET or not end:
-            end = (priced_on if name in MARKET else None) or end
+            end = (priced_on if name in MARKET and end in (None, newest) else None) or end
             known = end or priced_on if name in MARKET or name == "shares" else None
         else:
             known = published.get(end) or end + dt.timedelta(FILING_DAYS[stated or "year"])
         if name == "exchange rate":
             pair = f"{trading}/{reporting}"
-            if value > 0:
-                company.rates[pair] = Figure(
-                    name=pair, value=value, end=end, source=statement.source
-                )
+            company.add_rate(Figure(name=pair, value=value, end=end, source=statement.source))
         else:
             company.add(name, value, unit, span, end, statement.source, known)
 

@@ -4,10 +4,12 @@ import datetime as dt
 import difflib
 import json
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ from engine.runtime.errors import InputError
 from storage.records.equity import Figure
 
 MAX_FILES = 200_000
+_NEIGHBOURS = 10  # on each side in the alphabet, among which a mistyped ticker is looked for
 _REPLY = re.compile(
     r"(quotesummary|quote|chart|timeseries)_(?:(?:[a-z]+_)*(?:annual|quarterly|trailing)_)?(.+)",
     re.I,
@@ -42,27 +45,24 @@ class SavedData:
         self._listed: dict[str, dict[str, Any]] = {}  # quotes in a saved screen
         self._statements: dict[str, list[Statement]] = defaultdict(list)
         self.rates: dict[str, Figure] = {}
-        self._unusable: list[InputError] = []
-        for count, file in enumerate(sorted(path.rglob("*")) if path.is_dir() else [path]):
-            if count == MAX_FILES:
-                raise InputError(
-                    f"{path.name} holds over {MAX_FILES:,} files. Give a smaller folder."
-                )
+        self._unusable: list[tuple[Path, InputError]] = []
+        files = list(islice(path.rglob("*"), MAX_FILES + 1)) if path.is_dir() else [path]
+        if len(files) > MAX_FILES:
+            raise InputError(f"{path.name} holds over {MAX_FILES:,} files. Give a smaller folder.")
+        for file in sorted(files, key=str):
             if not file.name.startswith((".", "~$")):
                 self._take(file)
-
-    def tickers(self) -> list[str]:
-        return sorted({*self._files, *self._listed, *self._statements} - {""})
+        self.tickers = sorted({*self._files, *self._listed, *self._statements} - {""})
 
     def fill(self, company: Company) -> None:
         """The user's own figures come first, so they stand where both cover a period."""
         ticker = company.identity.ticker
         statements = self._statements.get(ticker, [])
-        if set(self.tickers_beside_unnamed()) <= {ticker}:
+        if self.tickers in ([], [ticker]):  # statements that name none are the only company's
             statements = statements + self._statements.get("", [])
-        for error in self._unusable:  # it may have held this company's figures
-            if not (ticker in self._files or statements) or ticker.lower() in str(error).lower():
-                raise error
+        for file, error in self._unusable:  # it may have held this company's figures
+            if not (ticker in self._files or statements) or ticker in _words(file):
+                raise error.with_traceback(None)
             company.note("File not read", str(error))
         if not (statements or ticker in self._files or ticker in self._listed):
             raise self._unknown(ticker)
@@ -74,10 +74,6 @@ class SavedData:
         if ticker in self._listed:
             yahoo.add_snapshot(company, self._listed[ticker])
         company.rates = self.rates | company.rates
-
-    def tickers_beside_unnamed(self) -> list[str]:
-        """Statements that name no ticker belong to the only company in the folder."""
-        return self.tickers() if "" in self._statements else []
 
     def _take(self, file: Path) -> None:
         suffix = file.suffix.lower()
@@ -95,7 +91,7 @@ class SavedData:
             try:
                 self._take_statements(file)
             except InputError as error:
-                self._unusable.append(error)
+                self._unusable.append((file, error))
 
     def _take_quotes(self, file: Path) -> None:
         with _as_reply(file):
@@ -117,7 +113,7 @@ class SavedData:
         named = (
             str(one.cell).upper() for one in entries if one.name == "ticker" and not one.ticker
         )
-        in_name = (w for w in re.split(r"[_ ]", file.stem.upper()) if "." in w and market_of(w))
+        in_name = (w for w in _words(file) if "." in w and market_of(w))
         is_ticker = file.stem.isupper() and TICKER.fullmatch(file.stem)
         usual = next(named, "") or next(in_name, file.stem if is_ticker else "")
         for statement in statements:
@@ -128,22 +124,40 @@ class SavedData:
                 self._statements[ticker].append(replace(statement, entries=own))
 
     def _unknown(self, ticker: str) -> InputError:
-        known = self.tickers()
-        close = [one for one in known if one.partition(".")[0] == ticker.partition(".")[0]]
-        close = close or difflib.get_close_matches(ticker, known, 3) or known[:3] * (len(known) < 4)
-        hint = (
-            f"Did you mean {' or '.join(close)}?" if close else "Check the ticker and its suffix."
-        )
         if "" in self._statements:
-            hint += " A file that names no ticker needs a Ticker row, beside other companies."
-        return InputError(f"{self._name} has no data for {ticker}. {hint}")
+            return InputError(
+                f"{self._name} has no data for {ticker}. "
+                "Beside other companies, a file that names no ticker needs a Ticker row."
+            )
+        at = bisect_left(self.tickers, ticker)
+        near = self.tickers[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
+        close = [one for one in near if one.partition(".")[0] == ticker.partition(".")[0]]
+        if close := close or difflib.get_close_matches(ticker, near, 3) or near * (len(near) < 4):
+            return InputError(
+                f"{self._name} has no data for {ticker}. Did you mean {', '.join(close)}?"
+            )
+        return InputError(
+            f"{self._name} has no data for {ticker}. Check the ticker and its suffix."
+        )
+
+
+def _words(file: Path) -> list[str]:
+    return re.split(r"[_ ]", file.stem.upper())
 
 
 @contextmanager
 def _as_reply(path: Path) -> Iterator[None]:
     try:
         yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+        OSError,
+    ):
         raise InputError(f"{path.name} is not a whole Yahoo reply. Save it again.") from None
 
 

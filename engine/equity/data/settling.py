@@ -2,12 +2,13 @@
 
 import datetime as dt
 import math
-from collections.abc import Mapping
 from itertools import pairwise
+from statistics import mode
 
 from engine.equity.data.company import Company, Day
 from engine.equity.data.items import OUTFLOWS
-from engine.equity.data.markets import major_unit, market_of, rough_rate
+from engine.equity.data.markets import major_unit, market_of
+from engine.equity.data.rates import rate_between, rough_rate
 from engine.equity.data.yahoo import SNAPSHOT
 from storage.records.equity import Figure
 
@@ -15,20 +16,6 @@ _YEAR = dt.timedelta(days=372)
 _SMALLEST_EPS = 0.1  # Yahoo rounds to two places, so a smaller one implies no usable rate
 _NEAR = math.log(1.35)
 _FAR = math.log(3)
-
-
-def rate_between(rates: Mapping[str, Figure], base: str, quote: str) -> float | None:
-    """Units of `quote` to one of `base`: direct, inverted or through the dollar."""
-    if base == quote:
-        return 1.0
-    if direct := rates.get(f"{base}/{quote}"):
-        return direct.value
-    if inverse := rates.get(f"{quote}/{base}"):
-        return 1 / inverse.value
-    if "USD" in (base, quote):
-        return None
-    there, back = rate_between(rates, base, "USD"), rate_between(rates, "USD", quote)
-    return there * back if there and back else None
 
 
 def settle(company: Company) -> Company:
@@ -98,19 +85,22 @@ def _implied_rate(company: Company) -> float | None:
 
 
 def _settle_days(company: Company) -> None:
-    by_date = {day.date: day for day in company.days if 0 < day.close < math.inf}
+    by_date = {day.date: day for day in company.days if 1e-9 < day.close < 1e12}
     days = sorted(day for day in by_date.values() if company.cutoff.admits(day.date))
     company.days = days = [day for day in days if days[-1].date - day.date < _YEAR]
     if not days:
         return
-    per_major = major_unit(company.identity.quoted_in)[1]
-    days, repaired = _in_one_unit(days, max(per_major, 100))
+    identity, market = company.identity, market_of(company.identity.ticker)
+    # A history may be in pence even where the user gave the price in pounds.
+    quoted_in = market.quoted_in if market and market.currency == identity.currency else ""
+    minor = max(identity.quoted_in, quoted_in, key=lambda unit: major_unit(unit)[1])
+    per_major, prices = major_unit(minor)[1], company.facts.get("price")
+    days, repaired = _in_one_unit(days, per_major)
     if repaired:
         company.note(
             "Price history repaired",
             f"{repaired} of {len(days)} closes were in another unit than the rest.",
         )
-    prices = company.facts.get("price")
     if per_major > 1 and prices:  # a history is in pence or pounds, whatever its label
         gap = math.log(days[-1].close / prices[0].value, per_major)
         divisor = per_major if gap > 0.5 else 1
@@ -121,8 +111,8 @@ def _settle_days(company: Company) -> None:
     else:
         company.note(
             "Price unit unknown",
-            f"The price history could be in {company.identity.quoted_in} or "
-            f"{company.identity.currency}, so it gives no price. Add a Currency column.",
+            f"The price history could be in {minor} or {identity.currency}, so it gives no "
+            "price. Add a Currency column.",
         )
         company.days, company.days_unit = days, ""
         return
@@ -132,16 +122,16 @@ def _settle_days(company: Company) -> None:
     company.add("price", last.close, unit, "point", last.date, company.days_source, last.date)
 
 
-def _in_one_unit(days: list[Day], factor: int) -> tuple[list[Day], int]:
-    """Undo hundredfold jumps by moving every close to the smaller unit."""
-    levels = [0]
+def _in_one_unit(days: list[Day], per_major: int) -> tuple[list[Day], int]:
+    """Undo hundredfold jumps: into the minor unit if the stock has one, else into the commonest."""
+    factor, levels = max(per_major, 100), [0]
     for before, after in pairwise(days):
-        jump = math.log(after.close / before.close)
+        jump = math.log(after.close) - math.log(before.close)
         is_unit_change = abs(abs(jump) - math.log(factor)) < _NEAR
         levels.append(levels[-1] + int(math.copysign(is_unit_change, jump)))
-    top = max(levels)
+    right = max(levels) if per_major > 1 else mode(reversed(levels))
     moved = [
-        day if level == top else Day(day.date, day.close * factor ** (top - level), day.volume)
+        day._replace(close=day.close * factor ** (right - level)) if level != right else day
         for day, level in zip(days, levels, strict=True)
     ]
-    return moved, sum(level != top for level in levels)
+    return moved, sum(level != right for level in levels)

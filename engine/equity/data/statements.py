@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from engine.equity.data.items import item_named, squeezed
+from engine.equity.data.items import FLOWS, MARKET, item_named, squeezed
 from engine.evidence.cells import AmbiguousError, day_comes_first, decimal_mark, parse_date
 from engine.evidence.tables import Cells, Sheet, read_sheets
 from engine.runtime.errors import InputError
@@ -36,6 +36,7 @@ _PERIOD |= {"asofdate", "enddate", "fiscalyearend", "fiscaldateending", "quarter
 _LABEL, _VALUE = {"item", "lineitem", "metric", "field"}, {"value", "amount"}
 _ASIDE = re.compile(r"\s*[(\[](.*)[)\]]\s*$|[:*]+$")
 _TRAILING = re.compile(r"\b(?:TTM|LTM)\b", re.I)
+_YEAR = re.compile(r"(?:FY ?)?\d{4}", re.I)
 _PART = re.compile(r"([QH])([1-4])\W*(?:FY)?\W*(\d{4})|(\d{4})\W*([QH])([1-4])", re.I)
 
 Period = tuple[Span | None, dt.date | None]  # the span is None until the dates' spacing shows it
@@ -115,7 +116,7 @@ class _SheetReader:
     def _along(
         self, label: tuple[str, int, str], cells: Cells, columns: dict[int, Period], line: int
     ) -> Iterator[Entry]:
-        is_single = len(cells) == 1 and label[0] in (*_ABOUT.values(), "price", "market value")
+        is_single = len(cells) == 1 and label[0] in (*_ABOUT.values(), *MARKET)
         for at, cell in cells.items():
             if at in columns or not columns or is_single:
                 is_undated = not columns or (is_single and label[0] != "published")
@@ -182,6 +183,8 @@ class _SheetReader:
                 return None
         if isinstance(cell, float) or (isinstance(cell, str) and not re.search(r"\d\d", cell)):
             return None
+        if not span and _YEAR.fullmatch(str(cell)):
+            span = "year"
         try:
             end = parse_date(cell, self._day_first)
         except AmbiguousError as error:
@@ -198,11 +201,20 @@ def _settle_spans(entries: list[Entry]) -> None:
     """Bare dates are years, unless an item's dates lie closer together than that."""
     dated: dict[tuple[str, str], list[Entry]] = {}
     for entry in entries:
-        if entry.period[0] is None and entry.period[1]:
+        if entry.period[1]:
             dated.setdefault((entry.ticker, entry.name), []).append(entry)
-    for alike in dated.values():
-        ends = sorted({entry.period[1] for entry in alike if entry.period[1]})
-        gap = min(((later - earlier).days for earlier, later in pairwise(ends)), default=365)
-        span: Span = "quarter" if gap < 135 else "half" if gap < 270 else "year"
-        for entry in alike:
+    for (_, name), alike in dated.items():
+        if not (bare := [entry for entry in alike if entry.period[0] is None]):
+            continue
+        # A lone date is judged by its distance from the years beside it.
+        compared = bare if len(bare) > 1 else [e for e in alike if e.period[0] in (None, "year")]
+        ends = sorted({entry.period[1] for entry in compared if entry.period[1]})
+        gaps = [(later - earlier).days for earlier, later in pairwise(ends)] or [365]
+        span: Span = "quarter" if min(gaps) < 135 else "half" if min(gaps) < 270 else "year"
+        if name in FLOWS and span != "year" and len(bare) > 1 and max(gaps) > 350:
+            raise InputError(
+                f"{bare[0].where}: the dates of {name} mix years with shorter periods. "
+                "Name the shorter ones as H1 2025, Q3 2025 or TTM."
+            )
+        for entry in bare:
             entry.period = (span, entry.period[1])

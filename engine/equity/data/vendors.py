@@ -15,8 +15,10 @@ from storage.records.equity import Span
 FMP = Service("fmp", "https://financialmodelingprep.com/stable", 0.2, "FMP_API_KEY", "apikey")
 EODHD = Service("eodhd", "https://eodhd.com/api", 0.1, "EODHD_API_KEY")
 FINNHUB = Service("finnhub", "https://finnhub.io/api/v1", 1.0, "FINNHUB_API_KEY", "X-Finnhub-Token")
-_NEEDED = ("revenue", "operating income", "net income", "equity", "assets", "debt", "cash")
-_NEEDED_TOO = ("current assets", "operating cash flow", "capital spending")
+_NEEDED = (
+    *("revenue", "operating income", "net income", "operating cash flow", "capital spending"),
+    *("equity", "assets", "debt", "cash", "current assets"),
+)
 # Only ratios without a currency, since Finnhub's amounts are not labelled with one.
 _FINNHUB: list[tuple[str, str, str, Span]] = [
     ("ROE", "roeTTM", "%", "ttm"),
@@ -33,7 +35,7 @@ _FINNHUB: list[tuple[str, str, str, Span]] = [
 
 async def fill_gaps(client: Client, company: Company) -> None:
     for service, fill in _VENDORS:
-        if service.key() and not all(company.facts.get(name) for name in _NEEDED + _NEEDED_TOO):
+        if service.key() and not all(company.facts.get(name) for name in _NEEDED):
             try:
                 with client.using(service) as api:
                     await fill(api, company)

@@ -81,9 +81,11 @@ def add_snapshot(company: Company, info: Mapping[str, Any]) -> None:
     if not trading:
         return
     units = {"trading": trading, "quoted": trading, "reporting": reporting}
+    # With no date, it would pass for the latest, and so stand over a price that the user gave.
+    own = {"price", "market value"} if not seen and company.facts.get("price") else set()
     for name, keys, unit, span in _SNAPSHOT:
         value = next((info[key] for key in keys.split() if info.get(key) is not None), None)
-        is_known = any(one.source == SNAPSHOT for one in company.facts.get(name, ()))
+        is_known = name in own or any(one.source == SNAPSHOT for one in company.facts.get(name, ()))
         if isinstance(value, int | float) and not is_known:
             value /= per_major if unit == "quoted" else 100 if name == "debt to equity" else 1
             end = reported if span != "point" or name in _FROM_BALANCE_SHEET else seen

@@ -82,6 +82,13 @@ class Account(BaseModel):
         return held + (self.total_cash or 0)
 
     @property
+    def unsettled(self) -> float:
+        """Cash from sales that is counted in the balance, but has not arrived."""
+        stated = [(c.amount - c.settled, c.currency) for c in self.cash if c.settled is not None]
+        due = stated or [(one.amount, one.currency) for one in self.settlements]
+        return sum(self.in_base(max(0, value), currency) or 0 for value, currency in due)
+
+    @property
     def unvalued(self) -> list[str]:
         """What lacks a price or an exchange rate, and so is missing from the total."""
         cash = [] if self.stated_cash is not None else self.cash

@@ -13,7 +13,6 @@ from engine.runtime.errors import InputError
 
 Row = dict[str, Any]
 _AMOUNTS = ("quantity", "close_price", "value", "cost_basis", "total", "rate")
-_AGAIN = "Download the statement again, and do not edit it."
 
 
 def is_activity_statement(sheet: Sheet) -> bool:
@@ -119,7 +118,10 @@ def _decimal_mark(rows: list[Row], source: str) -> str | None:
         for key in _AMOUNTS
     }
     if proofs.keys() >= {".", ","}:
-        raise InputError(f"{source} mixes decimal marks: {proofs['.']}, {proofs[',']}. {_AGAIN}")
+        raise InputError(
+            f"{source} mixes decimal marks: {proofs['.']}, {proofs[',']}. "
+            "Download the statement again, and do not edit it."
+        )
     return next(filter(None, proofs), None)
 
 
@@ -140,6 +142,7 @@ def _sections(sheet: Sheet, source: str) -> dict[str, list[Row]]:
             kind != "data" or current.endswith(("open_positions", "cash_report"))
         ):
             raise InputError(
-                f"{source}, row {line}: it does not begin with its section's name. {_AGAIN}"
+                f"{source}, row {line}: it does not begin with its section's name. "
+                "Download the statement again, and do not edit it."
             )
     return sections

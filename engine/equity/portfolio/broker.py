@@ -88,9 +88,10 @@ class Gateway:
         is_local = urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")
         await self._client.wait_turn(GATEWAY)
         reply = await exchange(self._client.session, address, params=params, ssl=not is_local)
+        if reply.status in (401, 403):
+            raise WebError("the gateway is logged out; log in to it in a browser", reply.status)
         if reply.status != 200:
-            advice = "; log in to it in a browser" * (reply.status in (401, 403))
-            raise WebError(f"the gateway answered HTTP {reply.status}{advice}", reply.status)
+            raise WebError(f"the gateway answered HTTP {reply.status}", reply.status)
         return json.loads(reply.data)
 
     async def account(self, wanted: str | None) -> Account:

@@ -54,6 +54,8 @@ def _read_plain(table: Table) -> Account:
         said = {name: str(row.get(column, "")) for name, column in columns.items()}
         quantity, price, value, cost, unit_cost, rate = (numbers[name][index] for name in _NUMBERS)
         symbol = said["ticker"].upper()
+        if not symbol and quantity and price:
+            raise InputError(f"{table.where(index)}: this holding has no ticker. Fill it in.")
         is_remark = len(row) == 1 and " " in symbol
         if (
             not symbol
@@ -64,7 +66,7 @@ def _read_plain(table: Table) -> Account:
             continue
         if re.fullmatch(r"\W?CASH\W*([A-Z]{3})?\W?", symbol):
             currency = said["currency"].upper() or re.sub(r"CASH|\W", "", symbol)
-            account.cash.append(Cash(currency=currency, amount=value or quantity or 0))
+            account.cash.append(Cash(currency=currency, amount=value or quantity or price or 0))
         elif quantity is None:
             raise InputError(f"{table.where(index)}: {symbol[:30]} has no quantity.")
         else:
@@ -107,9 +109,11 @@ def _listing(
         raise InputError(f"{where}: {written!r:.40} is not a currency code, like EUR.")
     if written:
         return symbol, is_certain, written
-    if market is None or (price and market.quoted_in != market.currency):
-        units = f", {market.quoted_in} or {market.currency}" if market else ""
+    if market is None:
+        raise InputError(f"{where}: add a Currency column that gives the unit of {symbol[:30]}.")
+    if price and market.quoted_in != market.currency:
         raise InputError(
-            f"{where}: add a Currency column that gives the unit of {symbol[:30]}{units}."
+            f"{where}: {symbol[:30]} could be priced in {market.quoted_in} or {market.currency}. "
+            "Say which in a Currency column."
         )
     return symbol, is_certain, market.currency

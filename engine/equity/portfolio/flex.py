@@ -39,8 +39,9 @@ def read_flex(root: Element, source: str, account: str | None) -> Account:
     # A statement broken out by day repeats each account; its last entry is the latest.
     statements = {one.get("accountId", ""): one for one in root.iter("FlexStatement")}
     if not statements:
-        said = root.findtext("ErrorMessage")
-        raise InputError(f"{source} is not a Flex statement" + (f": {said[:200]}" if said else "."))
+        if said := root.findtext("ErrorMessage"):
+            raise InputError(f"{source} holds an error in place of a statement: {said[:200]}")
+        raise InputError(f"{source} is not a Flex statement. Export one from a Flex query.")
     try:
         return _Statement(one_account(statements, account)).account(source)
     except ValueError as error:

@@ -8,7 +8,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel
 
-from engine.equity.data.markets import ROUGHLY, market_of, rough_rate
+from engine.equity.data.markets import market_of
+from engine.equity.data.rates import rough_doubt, rough_rate
 from engine.equity.portfolio.account import Account, Holding
 from engine.equity.portfolio.history import History
 from engine.equity.thesis import Limits
@@ -89,22 +90,15 @@ class Reviewer:
 
     def _spendable(self) -> float | None:
         account = self.account
-        if account.total_cash is None or account.unvalued:
-            return None
-        unsettled = sum(
-            account.in_base(max(0, one.amount - one.settled), one.currency) or 0
-            for one in account.cash
-            if one.settled is not None
-        )
-        ordered = sum(
+        ordered = [
             account.in_base(one.quantity * (one.limit or self._price_of(one.ticker)), one.currency)
-            or 0
             for one in account.orders or ()
             if one.side == "BUY"
-        )
-        return max(
-            0, account.total_cash - unsettled - ordered - self.limits["cash_reserve"] * self._total
-        )
+        ]
+        if account.total_cash is None or account.unvalued or not all(ordered):
+            return None
+        reserve = self.limits["cash_reserve"] * self._total
+        return max(0, account.total_cash - account.unsettled - sum(filter(None, ordered)) - reserve)
 
     def _price_of(self, ticker: str) -> float:
         held = (one.price for one in self.account.holdings if one.ticker == ticker)
@@ -124,13 +118,13 @@ class Reviewer:
             self._exposed[group] += value
 
     def _under(self, value: float, currency: str, limit: str) -> str:
-        """How the value falls short of a limit in dollars, or nothing if it does not."""
+        """How the value falls short of a limit in dollars, or nothing unless it surely does."""
         own, dollar = self.account.in_base(1, currency), self.account.in_base(1, "USD")
-        rate = own / dollar if own and dollar else rough_rate(currency, "USD")
-        if not rate or abs(value) * rate >= self.limits[limit]:
-            return ""
-        is_exact = currency == "USD" or (own and dollar)
-        return f"under {amount(self.limits[limit], 'USD')}" + f" {ROUGHLY}" * (not is_exact)
+        highest = 1.0 if currency == "USD" else own / dollar if own and dollar else None
+        if not highest and (rough := rough_rate(currency, "USD")):
+            highest = rough * rough_doubt(currency, self.history.as_of)
+        is_under = highest and abs(value) * highest < self.limits[limit]
+        return f"under {amount(self.limits[limit], 'USD')}" if is_under else ""
 
     def _advice(self, ticker: str, **fields: Any) -> Advice:
         advice = Advice(id=ticker, action="ANALYSE", reason="It has no saved analysis.", **fields)

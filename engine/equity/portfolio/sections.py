@@ -50,11 +50,7 @@ def portfolio_report(reviewer: Reviewer, advice: list[Advice]) -> Report:
         for one in advice
         if one.action in _TO_DO
     ]
-    due = [
-        one.id
-        for one in advice
-        if one.action == "ANALYSE" or (one.stale and one.action == "REVIEW")
-    ]
+    due = [one.id for one in advice if one.needs_analysis]
     dips: list[list[str | Span]] = [
         [
             verbatim(one.id),

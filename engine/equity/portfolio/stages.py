@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from engine.documents.report import Report
 from engine.equity.analysis.whole import Analyses, analyse_each, work_of
 from engine.equity.data.markets import TICKER
-from engine.equity.data.settling import rate_between
+from engine.equity.data.rates import rate_between
 from engine.equity.portfolio.account import Account, merged
 from engine.equity.portfolio.broker import Gateway, fetch_flex
 from engine.equity.portfolio.files import read_account
@@ -106,9 +106,9 @@ async def _settle_currencies(run: PortfolioRun, account: Account, others: Iterab
     account.base = account.base or asked or ("" if account.rates else commonest)
     for cash in account.cash:
         cash.currency = cash.currency or account.base
-    lacking = sorted(
-        {name for name in (*used, *others) if name and account.in_base(1, name) is None}
-    )
+    used += [*others, *(one.currency for one in account.orders or ())]
+    used += ["USD"] * bool(run.request.rates)  # for the smallest holding and order
+    lacking = sorted({name for name in used if name and account.in_base(1, name) is None})
     if lacking and account.base:
         wanted = [*lacking, account.base]
         rates = await run.journal(
@@ -122,12 +122,8 @@ async def _settle_currencies(run: PortfolioRun, account: Account, others: Iterab
 async def refresh(run: PortfolioRun, holdings: Holdings) -> Analyses:
     if not run.request.refresh:
         return Analyses()
-    due = [
-        one.id
-        for one in holdings.reviewer().advice()
-        if (one.action == "ANALYSE" or (one.stale and one.action == "REVIEW"))
-        and TICKER.fullmatch(one.id)
-    ]
+    advice = holdings.reviewer().advice()
+    due = [one.id for one in advice if one.needs_analysis and TICKER.fullmatch(one.id)]
     most = int(holdings.limits["refreshes"])
     if len(due) > most:
         run.log(f"Refreshing {most} of {len(due)}; run it again for the rest")

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from engine.equity.data.company import Company
 from engine.equity.data.items import FLOWS
-from engine.equity.data.settling import rate_between
+from engine.equity.data.rates import rate_between
 from engine.equity.wording import named
 from storage.records.equity import Figure, Span
 

@@ -1,5 +1,6 @@
-"""What the rules look at. A test of a missing figure is None, never False."""
+"""What the rules look at. A test that the figures cannot settle is None, never False."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -45,10 +46,17 @@ class Case:
         return self.figures[key].value if key in self.figures else None
 
     def above(self, key: str, limit: float) -> Test:
-        return self.figures[key].value > limit if key in self.figures else None
+        return self._throughout(key, lambda value: value > limit)
 
     def below(self, key: str, limit: float) -> Test:
-        return self.figures[key].value < limit if key in self.figures else None
+        return self._throughout(key, lambda value: value < limit)
+
+    def _throughout(self, key: str, test: Callable[[float], bool]) -> Test:
+        """The answer, if it is the same for every value that the figure could have."""
+        if key not in self.figures:
+            return None
+        low, high = map(test, self.figures[key].bounds)
+        return low if low == high else None
 
     def at_least(self, key: str, limit: float) -> Test:
         return negated(self.below(key, limit))

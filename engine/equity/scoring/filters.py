@@ -4,7 +4,7 @@ from engine.equity.data.company import sector_of
 from engine.equity.data.markets import market_of
 from engine.equity.scoring.case import Case, Test, either
 from engine.equity.thesis import Thesis
-from engine.equity.wording import amount, named, share
+from engine.equity.wording import amount, named, rate_advice, share
 from storage.records.equity import Scorecard
 
 
@@ -24,12 +24,12 @@ def why_filtered(card: Scorecard, thesis: Thesis) -> str:
     )
     tests: list[tuple[Test, str, tuple[str, ...]]] = [
         (
-            case.at_least("market_value_usd", limits["market_cap"]),
+            _may_reach(case, "market_value_usd", limits["market_cap"]),
             f"a market value of {amount(limits['market_cap'], 'USD')}",
             ("market_value_usd",),
         ),
         (
-            case.at_least("turnover", limits["turnover"]),
+            _may_reach(case, "turnover", limits["turnover"]),
             f"daily turnover of {amount(limits['turnover'], 'USD')}",
             ("turnover",),
         ),
@@ -70,6 +70,21 @@ def why_filtered(card: Scorecard, thesis: Thesis) -> str:
             found = ", ".join(map(named, case.inputs(*inputs)))
             return f"Needs {needs}; {f'it has {found}' if found else 'the figure is missing'}."
     return ""
+
+
+def undecided(card: Scorecard, thesis: Thesis) -> str:
+    """What a survivor passed only because no exchange rate could tell."""
+    for key, limit in (("market_value_usd", "market_cap"), ("turnover", "turnover")):
+        if (figure := card.figures.get(key)) and figure.bounds[0] < thesis.screen[limit]:
+            return (
+                f"It may fall short of {amount(thesis.screen[limit], 'USD')}: {named(figure)}. "
+                + rate_advice(card.company.currency)
+            )
+    return ""
+
+
+def _may_reach(case: Case, key: str, least: float) -> bool:
+    return key in case.figures and not case.below(key, least)
 
 
 def _is_low_net_of_cash(case: Case, most: float) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 from engine.equity.scoring.case import Case, Test
 from engine.equity.scoring.flags import risk_flag
 from engine.equity.scoring.growth import MEASURED_GROWTH_LINES
-from engine.equity.wording import amount, card_score, share
+from engine.equity.wording import amount, card_score, rate_advice, share
 from engine.runtime.text import capitalised
 from storage.records.equity import Card, Flag, Gate
 
@@ -41,10 +41,9 @@ def strict_gates(case: Case, health: Card, growth: Card, risk: float) -> Iterato
         yield gate(
             name, case.at_most(key, limits[key]), case.shown(key), f"at most {limits[key]:g}"
         )
-    for name, key, unit in ((LIQUIDITY, "turnover", "USD"), ("Record", "profitable_years", "")):
-        yield gate(
-            name, case.at_least(key, limits[key]), case.shown(key), amount(limits[key], unit)
-        )
+    yield _turnover(case, f"{LIQUIDITY} (strict)", limits["turnover"], limits["turnover"])
+    key = "profitable_years"
+    yield gate("Record", case.at_least(key, limits[key]), case.shown(key), amount(limits[key]))
     yield gate("Risk", risk < limits["risk"], f"tally {risk:g}", f"below {limits['risk']:g}")
     is_known = bool(case.sector) and "operating_cash_flow" in case.figures
     yield gate("Data", is_known, "known" * is_known, "the sector and operating cash flow")
@@ -92,23 +91,28 @@ def _growth(case: Case, health: Card, growth: Card) -> Iterator[Gate | Flag]:
 
 
 def _liquidity(case: Case) -> Gate:
-    limits = case.thesis.gates
-    status: Status = "pass"
-    needs = f"{amount(limits['turnover'], 'USD')} a day"
-    if any(case.above(key, limits[key]) for key in ("zero_volume_days", "unchanged_days")):
-        status = "fail"
+    limits, idle = case.thesis.gates, ("zero_volume_days", "unchanged_days")
+    if any(case.above(key, limits[key]) for key in idle):
         needs = (
             f"at most {share(limits['zero_volume_days'])} of days without trades and "
             f"{share(limits['unchanged_days'])} with no change"
         )
-    elif "turnover" not in case.figures:
-        status = "unknown"
-    elif case.below("turnover", limits["turnover"]):
-        status = "fail"
-    elif case.below("turnover", limits["marginal_turnover"]):
-        status = "marginal"
-    found = case.shown("turnover", "zero_volume_days", "unchanged_days")
-    return _gate(LIQUIDITY, status, found or "not measurable", needs)
+        return _gate(LIQUIDITY, "fail", case.shown(*idle), needs)
+    return _turnover(case, LIQUIDITY, limits["turnover"], limits["marginal_turnover"])
+
+
+def _turnover(case: Case, name: str, least: float, ample: float) -> Gate:
+    """Where only a real exchange rate could tell, it is unknown, or else stays marginal."""
+    is_enough, is_ample = (case.at_least("turnover", limit) for limit in (least, max(least, ample)))
+    status: Status = "pass" if is_ample else "marginal" if is_enough else "fail"
+    status = "unknown" if is_enough is None else status
+    needs = f"{amount(least, 'USD')} a day"
+    needs += f", and {amount(ample, 'USD')} for a full position" * (status == "marginal")
+    found = case.shown("turnover") or case.shown("local_turnover")
+    gate = _gate(name, status, found or "not measurable", needs)
+    if found and None in (is_enough, is_ample):
+        gate.detail += f" {rate_advice(case.company.currency)}"
+    return gate
 
 
 def _us_revenue(case: Case) -> Iterator[Gate | Flag]:

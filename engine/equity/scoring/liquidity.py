@@ -4,14 +4,8 @@ import datetime as dt
 from itertools import pairwise
 from statistics import fmean
 
-from engine.equity.data.markets import ROUGHLY, rough_rate
-from engine.equity.data.settling import rate_between
-from engine.equity.scoring.books import (
-    Books,
-    Maybe,
-    computed,
-    fresher,
-)
+from engine.equity.data.rates import ROUGHLY, rate_between, rough_doubt, rough_rate
+from engine.equity.scoring.books import Books, Maybe, computed, fresher
 from engine.equity.wording import amount, named
 from storage.records.equity import Figure
 
@@ -25,7 +19,7 @@ def liquidity(books: Books, found: dict[str, Maybe]) -> dict[str, Maybe]:
     if price and volume:
         working = f"{named(price)} x {named(volume)}"
         turnover = computed(
-            "daily turnover", price.value * volume.value, price.unit, working, volume
+            "daily turnover", price.value * volume.value, price.unit, working, price, volume
         )
     days = [d for d in company.days if company.days[-1].date - d.date < dt.timedelta(days=92)]
     if len(days) >= FEWEST_DAYS:
@@ -52,6 +46,7 @@ def liquidity(books: Books, found: dict[str, Maybe]) -> dict[str, Maybe]:
             values = [close * volume for close, volume in traded]
             turnover = fresher(over_days("daily turnover", values, company.days_unit), turnover)
     return measured | {
+        "local_turnover": turnover,
         "turnover": _in_dollars(books, turnover),
         "market_value_usd": _in_dollars(books, found["market_value"]),
     }
@@ -64,6 +59,9 @@ def _in_dollars(books: Books, figure: Maybe) -> Maybe:
     exact = rate_between(books.company.rates, figure.unit, "USD")
     if not (rate := exact or rough_rate(figure.unit, "USD")):
         return None
-    name = figure.name if exact else f"{figure.name} ({ROUGHLY})"  # said wherever it is shown
     working = f"{amount(figure.value, figure.unit)} at {1 / rate:,.6g} to the dollar"
-    return computed(name, figure.value * rate, "USD", working, figure)
+    converted = computed(figure.name, figure.value * rate, "USD", working, figure)
+    if not exact:
+        converted.name += f" {ROUGHLY}"
+        converted.doubt = rough_doubt(figure.unit, figure.end or books.company.cutoff.as_of)
+    return converted

@@ -3,12 +3,14 @@
 from statistics import fmean, pstdev
 
 from engine.equity.data.company import Company, sector_of
+from engine.equity.data.yahoo import ACCOUNTS
 from engine.equity.scoring.books import (
     Books,
     Maybe,
     computed,
     fresher,
     last_two,
+    near,
     when,
     year_before,
 )
@@ -189,11 +191,11 @@ def _growth(books: Books, _: dict[str, Maybe]) -> dict[str, Maybe]:
         "quarterly_revenue_growth": quarter,
         "quarterly_eps_growth": quarter_eps,
     }
-    ahead = books.divide("", books.latest("forward EPS"), books.latest("trailing EPS"))
-    if ahead and ahead.value < 3:  # beyond that, the two are in different currencies
-        found["projected_eps_growth"] = ahead.model_copy(
-            update={"name": "projected EPS growth", "value": ahead.value - 1, "unit": "%"}
-        )
+    forward = books.latest("forward EPS")
+    ahead = books.divide("", forward, books.latest("trailing EPS"))
+    if forward and ahead and ahead.value < 3:  # beyond that, the two are in different currencies
+        name = "projected EPS growth"
+        found["projected_eps_growth"] = computed(name, ahead.value - 1, "%", ahead.working, forward)
     if years := books.spanning("revenue", "year"):
         found["revenue_years"] = computed("years of revenue", len(years), "", "", years[-1])
     if years := books.spanning("net income", "year"):
@@ -204,23 +206,39 @@ def _growth(books: Books, _: dict[str, Maybe]) -> dict[str, Maybe]:
     return found
 
 
-def _price(books: Books, found: dict[str, Maybe]) -> dict[str, Maybe]:
-    price, shares, value = map(books.latest, ("price", "shares", "market value"))
-    if price and shares and not (value and when(value) >= when(price)):
+def _market_value(books: Books, price: Maybe) -> Maybe:
+    """A stated one is moved to the latest price: a share count may leave out a class of shares."""
+    value, shares = books.latest("market value"), books.latest("shares")
+    if not price or (value and when(value) >= when(price)):
+        return value
+    then = value and next((one for one in books.series("price") if one.end == value.end), None)
+    if value and then:
+        working = f"{named(value)} x {named(price)} / {named(then)}"
+        moved = value.value * price.value / then.value
+        return computed("market value", moved, value.unit, working, price)
+    if shares:
         working = f"{named(price)} x {named(shares)}"
-        value = computed(
+        return computed(
             "market value", price.value * shares.value, price.unit, working, price, shares
         )
-    funds = _last(_funds_from_operations(books))
-    earnings = funds or books.latest("trailing EPS")
-    earnings = earnings or max(
-        filter(None, (price and books.latest("EPS"), value and found["net_income"])),
-        key=when,
-        default=found["net_income"],
+    return value
+
+
+def _earnings(books: Books, price: Maybe, value: Maybe, income: Maybe) -> Maybe:
+    """The latest measure that there is a price to set against; per share, where they are level."""
+    stated = books.latest("EPS")
+    if stated and stated.source == ACCOUNTS:  # can be per ordinary share, beside a receipt's price
+        stated = None
+    measures = list(
+        filter(None, (books.latest("trailing EPS"), price and stated, value and income))
     )
-    # Yahoo's statement EPS can be per ordinary share while the price is per receipt.
-    if earnings and earnings.name == "EPS" and earnings.source.startswith("Yahoo"):
-        earnings = found["net_income"]
+    return near(measures[::-1], max(map(when, measures))) if measures else income
+
+
+def _price(books: Books, found: dict[str, Maybe]) -> dict[str, Maybe]:
+    price = books.latest("price")
+    value, funds = _market_value(books, price), _last(_funds_from_operations(books))
+    earnings = funds or _earnings(books, price, value, found["net_income"])
 
     def multiple(name: str, base: Maybe) -> Maybe:
         is_per_share = base and ("EPS" in base.name or "per share" in base.name)

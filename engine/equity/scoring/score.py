@@ -28,19 +28,27 @@ _RATIOS = """price_to_book price_to_earnings price_to_sales peg ev_to_ebitda fcf
 
 
 def score_ticker(
-    settings: Settings, ticker: str, data: str | None, as_of: dt.date, *, strict: bool
+    settings: Settings,
+    ticker: str,
+    data: str | None,
+    as_of: dt.date,
+    *,
+    strict: bool,
+    rates: dict[str, float] | None = None,
 ) -> Scorecard:
     """Outside any run."""
     thesis, cutoff = load_thesis(settings.thesis), Cutoff(as_of, as_of < dt.date.today())
 
     async def fetch() -> Company:
-        async with aclosing(Feed(settings, cutoff, data)) as feed:
+        async with aclosing(Feed(settings, cutoff, data, rates or {})) as feed:
             return await feed.company(clean_ticker(ticker))
 
     card = score(asyncio.run(fetch()), thesis, strict=strict)
     if not card.figures:
-        dated = f" that were public by {as_of}" * cutoff.historical
-        raise InputError(f"There are no figures for {card.id}{dated}. Check the ticker and data.")
+        raise InputError(
+            f"There are no figures for {card.id} that were public by {as_of}. "
+            "Check the ticker and data."
+        )
     return card
 
 

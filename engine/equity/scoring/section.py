@@ -18,12 +18,13 @@ from engine.documents.report import (
 from engine.equity.scoring.score import obstacles
 from engine.equity.wording import (
     DISCLAIMER,
-    amount,
     card_score,
     dated,
     period,
     points,
+    scores,
     title_of,
+    worth,
 )
 from engine.runtime.text import capitalised
 from storage.records.equity import Card, Flag, Scorecard
@@ -32,11 +33,7 @@ from storage.records.equity import Card, Flag, Scorecard
 def score_report(card: Scorecard, as_of: dt.date) -> Report:
     summary = section(
         "Summary",
-        paragraph(
-            bold(f"The rules allow at best {card.ceiling}."),
-            f" Health {card_score(card.health)}, growth {card_score(card.growth)}, "
-            f"risk tally {card.risk:g}.",
-        ),
+        paragraph(bold(f"The rules allow at best {card.ceiling}."), f" {scores(card)}"),
         bullets(obstacles(card)),
         listing(card),
     )
@@ -95,7 +92,7 @@ def figures_section(card: Scorecard) -> Section:
     rows = [
         [
             capitalised(one.name),
-            amount(one.value, one.unit),
+            worth(one),
             period(one),
             one.source,
             one.working or "as given",

@@ -8,9 +8,24 @@ import click
 
 from tui_app.cli.options import DATE, FILE, json_option, new_run_options, stacked
 
+
+def _rates(ctx: click.Context, param: click.Parameter, given: list[str]) -> dict[str, float]:
+    from engine.equity.data.rates import parse_rates
+
+    return parse_rates(given)
+
+
 desk_options = stacked(
     click.option("--data", metavar="PATH", help="Work offline from statements or Yahoo replies."),
     click.option("--strict", is_flag=True, help="Apply the thesis's strict rules as well."),
+    click.option(
+        "--rate",
+        "rates",
+        multiple=True,
+        callback=_rates,
+        metavar="CODE=N",
+        help="A currency's units to the US dollar; repeatable.",
+    ),
     click.option("--thesis", type=FILE, metavar="FILE", help="Your own thresholds."),
 )
 
@@ -29,6 +44,7 @@ def score(
     ticker: str,
     data: str | None,
     strict: bool,
+    rates: dict[str, float],
     thesis: Path | None,
     as_of: dt.date | None,
     as_json: bool,
@@ -46,7 +62,8 @@ def score(
     from tui_app.cli.output import print_json, say
 
     as_of = as_of or dt.date.today()
-    card = score_ticker(load_settings({"thesis": thesis}), ticker, data, as_of, strict=strict)
+    settings = load_settings({"thesis": thesis})
+    card = score_ticker(settings, ticker, data, as_of, strict=strict, rates=rates)
     if as_json:
         print_json(score_json(card))
     else:
