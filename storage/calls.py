@@ -5,6 +5,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from storage.database import Database
+from storage.records import store
+from storage.records.base import Record
 
 
 class Call(BaseModel):
@@ -26,12 +28,20 @@ class Call(BaseModel):
     reply: str = ""
 
 
+class _InFlight(Record):
+    """A call as it is to be entered if its process dies before the reply."""
+
+    kind = "in_flight"
+    call: Call
+
+
 class Usage(BaseModel):
     calls: int = 0
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0
+    unconfirmed_cost: float = 0  # the part of `cost` that is the worst case of unanswered calls
 
     @property
     def tokens(self) -> int:
@@ -41,12 +51,31 @@ class Usage(BaseModel):
 _SUMS = (
     "count(*) AS calls, total(input_tokens) AS input_tokens,"
     " total(cached_tokens) AS cached_tokens, total(output_tokens) AS output_tokens,"
-    " CASE WHEN count(cost) = count(*) THEN total(cost) END AS cost"
+    " CASE WHEN count(cost) = count(*) THEN total(cost) END AS cost,"
+    " total(cost) FILTER (WHERE output_tokens = 0) AS unconfirmed_cost"
 )
 
 
+def announce(db: Database, call: Call) -> None:
+    """Note a call that is about to be sent, until `add` enters how it ended."""
+    bare = call.model_copy(update={"variables": "{}", "prompt": ""})
+    store.save(db, call.run, "", [_InFlight(id=_flight_id(call), call=bare)])
+
+
 def add(db: Database, call: Call) -> int:
-    return db.insert("calls", call.model_dump(exclude={"id"}))
+    with db.write():
+        store.remove(db, call.run, _InFlight, _flight_id(call))
+        return db.insert("calls", call.model_dump(exclude={"id"}))
+
+
+def add_abandoned(db: Database, run: str) -> None:
+    """Enter the calls that a dead process left in flight."""
+    for flight in store.load(db, run, _InFlight):
+        add(db, flight.call)
+
+
+def _flight_id(call: Call) -> str:
+    return f"{call.step} {call.started_at}"
 
 
 def get(db: Database, call: int) -> Call | None:

@@ -71,6 +71,15 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Several reads that see one moment, and keep no writer waiting."""
+        self.rows("SAVEPOINT snapshot")
+        try:
+            yield
+        finally:
+            self.rows("RELEASE snapshot")
+
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
         """One statement in a transaction of its own."""
         with self.write() as connection:

@@ -8,9 +8,9 @@ def get(db: Database, run: str, key: str) -> str | None:
     return value
 
 
-def add(db: Database, run: str, key: str, stage: str, step: str, value: str) -> None:
+def put(db: Database, run: str, key: str, stage: str, step: str, value: str) -> None:
     db.execute(
-        "INSERT OR IGNORE INTO journal VALUES (?, ?, ?, ?, ?)", [run, key, stage, step, value]
+        "INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?, ?)", [run, key, stage, step, value]
     )
 
 

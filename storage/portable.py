@@ -1,12 +1,14 @@
 """Moves the rows of one run between files."""
 
+import re
 import sqlite3
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from storage.database import Database, StorageError
+from storage import runs, stages
+from storage.database import APPLICATION_ID, Database
 
 Rows = dict[str, list[dict[str, Any]]]  # by table
 
@@ -15,7 +17,7 @@ _NUMBERED_BY_THE_FILE = {"records": "seq", "calls": "id", "events": "id"}
 
 
 def read_run(db: Database, run: str) -> Rows:
-    with db.write():  # one moment's view, even of a run that is going
+    with db.snapshot():
         rows = {"runs": db.rows("SELECT * FROM runs WHERE id = ?", [run])}
         for table in _TABLES:
             rows[table] = db.rows(f"SELECT * FROM {table} WHERE run = ? ORDER BY rowid", [run])
@@ -46,7 +48,7 @@ def seal(db: Database) -> None:
 
 
 def copy_of(path: Path, folder: Path) -> Database:
-    """A copy to work on, so that the original is never written to."""
+    """Raises ValueError if the file does not hold runs as we write them."""
     copy = folder / path.name
     try:
         with (
@@ -54,11 +56,14 @@ def copy_of(path: Path, folder: Path) -> Database:
             closing(sqlite3.connect(copy)) as target,
         ):
             original.backup(target)
+            is_ours = target.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
+            if not is_ours or target.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise ValueError(path)
+        db = Database(copy)
+        for run in runs.recent(db, limit=2):
+            if not re.fullmatch("[0-9a-z]{1,32}", run.id):  # it names a lock file
+                raise ValueError(run.id)
+            stages.of_run(db, run.id)
     except sqlite3.DatabaseError as error:
-        raise StorageError(
-            f"Cannot read {path}: {error}. Give a file from `oddsmith export RUN -o FILE.sqlite`."
-        ) from error
-    db = Database(copy)
-    if db.value("SELECT 1 FROM runs WHERE id GLOB '*[^0-9a-z]*' OR id = ''"):  # it names a file
-        raise StorageError(f"{path} holds a run with an invalid id. Export the run again.")
+        raise ValueError(path) from error
     return db

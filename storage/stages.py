@@ -104,3 +104,14 @@ def stop_running(db: Database, run: str) -> None:
 def output(db: Database, run: str, name: str, shape: type[Output]) -> Output | None:
     stored = db.value("SELECT output FROM stages WHERE run = ? AND name = ?", [run, name])
     return None if stored is None else shape.model_validate_json(stored)
+
+
+def is_withheld(db: Database, run: str) -> bool:
+    """Whether this is an export that left out its stages' outputs and its journal."""
+    return bool(
+        db.value(
+            "SELECT 1 FROM stages WHERE run = ?1 AND status = 'completed' AND output IS NULL"
+            " AND NOT EXISTS (SELECT 1 FROM journal WHERE run = ?1)",
+            [run],
+        )
+    )

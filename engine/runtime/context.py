@@ -1,6 +1,7 @@
 """What a stage is given: the request, the journal, the log and a place to save records."""
 
 import asyncio
+import json
 import random
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
@@ -13,10 +14,10 @@ from weakref import WeakValueDictionary
 from pydantic import TypeAdapter
 
 from engine.runtime.budget import Budget
-from engine.runtime.errors import OddsmithError, OutOfTimeError
+from engine.runtime.errors import OddsmithError, OutOfTimeError, validated
 from engine.runtime.request import Request
 from engine.runtime.secrets import redact
-from engine.runtime.settings import Role, Settings, is_embedded
+from engine.runtime.settings import Role, Settings, is_embedded, shareable
 from storage import events, journal, stages
 from storage.database import Database
 from storage.events import Event, EventKind, Level
@@ -39,6 +40,7 @@ class Shared:
     started: float = field(default_factory=time.monotonic)
     services: dict[Any, Any] = field(default_factory=dict)
     in_flight: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    failures: dict[str, OddsmithError] = field(default_factory=dict)  # by journal key
 
     async def aclose(self) -> None:
         for service in reversed(self.services.values()):
@@ -101,22 +103,50 @@ class Run(Generic[Asked_co]):
     ) -> T:
         """The stored outcome of this step on these inputs, producing and storing it if new.
 
-        `inputs` must hold all that the outcome depends on. Failures are not stored.
-        `alongside` writes in the same transaction as a new entry.
+        `inputs` must hold all that the outcome depends on. A failure stands until the run is
+        resumed, and in a replay. `alongside` writes in the same transaction as a new entry.
         """
         key = self._key(step, inputs, sample)
         adapter: TypeAdapter[T] = _adapter(cast(Any, shape))
         async with self.shared.in_flight.setdefault(key, asyncio.Lock()):
-            stored = journal.get(self.db, self.id, key)
-            if stored is None:
-                if self.shared.replay:
-                    raise OddsmithError(f"The journal has no entry for {step}.")
-                async with self._within_deadline():
-                    stored = adapter.dump_json(await produce()).decode()
-                with self.db.write():
-                    alongside()
-                    journal.add(self.db, self.id, key, self.stage, step, stored)
-        return adapter.validate_json(stored)
+            if (stored := journal.get(self.db, self.id, key)) is not None:
+                return adapter.validate_json(stored)
+            stored = adapter.dump_json(await self._produced(key, step, produce)).decode()
+            outcome = adapter.validate_json(stored)  # what cannot be read back must not be kept
+            with self.db.write():
+                alongside()
+                journal.put(self.db, self.id, key, self.stage, step, stored)
+            return outcome
+
+    async def _produced(self, key: str, step: str, produce: Callable[[], Awaitable[T]]) -> T:
+        """Were a step to fail for one lane and then work for another, no replay could match."""
+        if self.shared.replay:
+            missing = json.dumps([False, f"The journal has no entry for {step}."])
+            was_late, message = json.loads(journal.get(self.db, self.id, f"!{key}") or missing)
+            raise (OutOfTimeError if was_late else OddsmithError)(message)
+        if key in self.shared.failures:
+            raise self.shared.failures[key]
+        try:
+            async with self._within_deadline():
+                return await produce()
+        except OddsmithError as error:
+            self.shared.failures[key] = error
+            failure = json.dumps([isinstance(error, OutOfTimeError), redact(str(error))])
+            journal.put(self.db, self.id, f"!{key}", self.stage, step, failure)
+            raise
+
+    def with_stage_settings(self) -> "Run[Asked_co]":
+        """Note this stage's settings or, in a replay, take those that it ran with.
+
+        A resume may change the model or switch the web off, and both steer a stage's work.
+        """
+        key = self._key("settings", None, 0)
+        if not self.shared.replay:
+            steering = json.dumps(shareable(self.settings.remembered()))
+            journal.put(self.db, self.id, key, self.stage, "settings", steering)
+        elif stored := journal.get(self.db, self.id, key):
+            return replace(self, settings=validated(Settings, shareable(json.loads(stored))))
+        return self
 
     def _key(self, step: str, inputs: object, sample: int) -> str:
         return digest(self.stage, step, sample, inputs, length=32)
@@ -146,7 +176,7 @@ class Run(Generic[Asked_co]):
         late = minutes is not None and now - self.shared.started > minutes * 60 * share
         if late or self.shared.replay or (self.deadline is not None and now >= self.deadline):
             return False
-        journal.add(self.db, self.id, key, self.stage, "clock", "true")
+        journal.put(self.db, self.id, key, self.stage, "clock", "true")
         return True
 
     def log(

@@ -49,6 +49,6 @@ def describe(error: ValidationError) -> str:
 def validated(shape: type[Model], values: Mapping[str, Any]) -> Model:
     """Build `shape` from what a user gave, or say in one line what is wrong with it."""
     try:
-        return shape(**values)
+        return shape.model_validate(values)
     except ValidationError as error:
         raise InputError(f"Check {describe(error).rstrip('.')}.") from None

@@ -127,7 +127,7 @@ class _Execution:
             deadline=self._deadline(stage),
             problems=[],
         )
-        return await self._attempt(run, stage, inputs)
+        return await self._attempt(run.with_stage_settings(), stage, inputs)
 
     def _deadline(self, stage: Stage) -> float | None:
         if self._wrap_up and stage.optional:

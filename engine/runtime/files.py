@@ -9,15 +9,17 @@ from engine.runtime.errors import InputError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     """A new name to write to, which then takes the place of `path` in one step."""
     try:
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{uuid.uuid4().hex}{path.suffix}")
         try:
+            if private:
+                draft.touch(mode=0o600)
             yield draft
-            if target.exists():
+            if target.exists() and not private:
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)
         finally:

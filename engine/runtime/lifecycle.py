@@ -9,12 +9,12 @@ from typing import Any
 
 from engine.runtime.budget import Budget
 from engine.runtime.context import Run, Shared
-from engine.runtime.errors import InputError, validated
+from engine.runtime.errors import InputError, OddsmithError, validated
 from engine.runtime.ownership import is_alive, own
 from engine.runtime.request import Request, Size, language_of, locate_docs
 from engine.runtime.settings import Settings, is_embedded
-from engine.runtime.workflow import Workflow
-from storage import journal, runs, stages
+from engine.runtime.workflow import Stage, Workflow
+from storage import calls, journal, runs, stages
 from storage.database import Database
 from storage.events import Event
 from storage.runs import RunRow
@@ -63,13 +63,17 @@ def create(
     )
     expected = {s.name: round(sum(w.calls for w in s.estimate(request))) for s in workflow.stages}
     with db.write():
-        if name and (name == "last" or any(r.name == name for r in runs.starting_with(db, name))):
+        if name and is_taken(db, name):
             raise InputError(f"The name {name!r} is taken. Choose another --name.")
         runs.add(db, row)
         stages.declare(db, row.id, expected)
         if parent and inherit_journal:
             journal.inherit(db, row.id, parent)
     return row
+
+
+def is_taken(db: Database, name: str) -> bool:
+    return name == "last" or any(name in (r.id, r.name) for r in runs.starting_with(db, name))
 
 
 def find(db: Database, reference: str) -> RunRow:
@@ -98,7 +102,20 @@ def _checked(db: Database, row: RunRow) -> RunRow:
             row.status, row.reason = "stopped", "Interrupted: its process died."
             runs.set_status(db, row.id, row.status, row.reason)
             stages.stop_running(db, row.id)
+            calls.add_abandoned(db, row.id)
     return row
+
+
+def left_to_do(db: Database, workflow: Workflow, run: str, redo: str | None = None) -> list[Stage]:
+    """The stages that a resume would execute."""
+    if stages.is_withheld(db, run):
+        raise InputError(
+            f"Run {run} was exported without its private work, so it can be read but not resumed. "
+            "Ask for an export made with --include-private."
+        )
+    done = {stage.name for stage in stages.of_run(db, run) if stage.status == "completed"}
+    undone = [stage.name for stage in workflow.stages if stage.name not in done]
+    return workflow.from_([*undone, redo] if redo else undone)
 
 
 def redo_from(
@@ -117,7 +134,12 @@ def cancel(db: Database, run: str, *, wait: bool = True) -> None:
         return
     runs.request_cancel(db, run)
     give_up = time.monotonic() + CANCEL_WAIT
-    while wait and is_alive(db, run) and time.monotonic() < give_up:
+    while wait and is_alive(db, run):
+        if time.monotonic() > give_up:
+            raise OddsmithError(
+                f"Run {run} has not stopped yet; it will as soon as its process responds. "
+                f"Check with `oddsmith show {run}`."
+            )
         time.sleep(0.05)
 
 

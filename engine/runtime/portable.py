@@ -1,14 +1,19 @@
 """One run as a file of its own, to hand on or to open elsewhere."""
 
 import json
+import re
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
 from engine.runtime.errors import InputError
-from engine.runtime.settings import is_embedded
+from engine.runtime.lifecycle import is_taken
+from engine.runtime.settings import is_embedded, shareable
 from storage import documents, portable, runs
 from storage.database import Database
 from storage.portable import Rows
@@ -16,10 +21,10 @@ from storage.records.evidence import Citation, Claim, Source
 from storage.records.forecast import Forecast, Scenario
 from storage.records.research import Frame
 from storage.records.world import Calendar
+from storage.runs import RunRow
 
 # Where a run read private text, these alone are known to hold no more of it than they cite.
 _SHAREABLE = {shape.kind for shape in (Source, Claim, Frame, Calendar, Forecast, Scenario)}
-_OWN_SETUP = {"api_base", "endpoints", "addresses", "allow_hosts", "thesis", "embedding_model"}
 
 
 def write_portable(db: Database, run: str, path: Path, include_private: bool) -> None:
@@ -32,7 +37,7 @@ def write_portable(db: Database, run: str, path: Path, include_private: bool) ->
     ]
     private = set() if include_private else {source.id for source in sources if source.private}
     settings = json.loads(row["settings"])
-    row["settings"] = _without_setup(settings)
+    row["settings"] = json.dumps(shareable(settings))
     for call in rows["calls"]:
         call["variables"] = "{}"  # the prompt holds them already
     if not include_private:
@@ -49,30 +54,47 @@ def write_portable(db: Database, run: str, path: Path, include_private: bool) ->
     shutil.rmtree(target.locks)
 
 
+@contextmanager
+def opened_export(path: Path) -> Iterator[tuple[Database, RunRow]]:
+    """A copy to work on, so that the original is never written to, and the one run in it."""
+    if not path.is_file():
+        raise InputError(f"No file at {path}. Make one with `oddsmith export RUN -o FILE.sqlite`.")
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            copy = portable.copy_of(path, Path(folder))
+        except ValueError:
+            raise InputError(
+                f"{path} is not an exported run, or is damaged. "
+                "Make one with `oddsmith export RUN -o FILE.sqlite`."
+            ) from None
+        with closing(copy):
+            if len(held := runs.recent(copy, limit=2)) != 1:
+                raise InputError(
+                    f"{path} is not one exported run. Open it by setting ODDSMITH_DB, "
+                    "then export a run with `oddsmith export RUN -o FILE.sqlite`."
+                )
+            yield copy, held[0]
+
+
 def import_portable(db: Database, path: Path) -> str:
     """Add the file's run to `db`, unless it is there already. Returns its id."""
-    with tempfile.TemporaryDirectory() as folder:
-        file = portable.copy_of(path, Path(folder))
-        held = runs.recent(file, limit=2)
-        if len(held) != 1:
-            raise InputError(f"{path} is not one exported run. Open it by setting ODDSMITH_DB.")
-        row, rows = held[0], portable.read_run(file, held[0].id)
+    with opened_export(path) as (file, row):
+        rows = portable.read_run(file, row.id)
         ids = [record["id"] for record in rows["records"] if record["kind"] == Source.kind]
         texts = documents.get(file, ids)
-        file.close()
-    # An address in someone else's file would be sent this user's key on the next call.
-    rows["runs"][0]["settings"] = _without_setup(row.settings)
+    if any(replace(text).id != text.id for text in texts.values()):  # a copy works its id out anew
+        raise InputError(f"A source in {path} has been altered. See `oddsmith verify {path}`.")
     with db.write():
         if not runs.get(db, row.id):
-            if row.name and runs.starting_with(db, row.name):
-                rows["runs"][0]["name"] = None
+            rows["runs"][0] |= {
+                # An address in someone else's file would be sent this user's key on the next call.
+                "settings": json.dumps(shareable(row.settings)),
+                "name": None if row.name and is_taken(db, row.name) else row.name,
+                "created_at": max(0, min(row.created_at, time.time())),  # else it stays `last`
+            }
             portable.write_run(db, rows)
             documents.add(db, list(texts.values()))
     return row.id
-
-
-def _without_setup(settings: dict[str, Any]) -> str:
-    return json.dumps({name: value for name, value in settings.items() if name not in _OWN_SETUP})
 
 
 def citations_in(value: Any) -> Iterator[Citation]:
@@ -126,11 +148,14 @@ def _strip_folders(rows: Rows, options: Any) -> None:
     folders = {f"{path.parent}/" for path in given if path.is_absolute() and path.parent.name}
     spellings = {s for folder in folders for s in (folder, json.dumps(folder)[1:-1])}
     rows["events"] = [e for e in rows["events"] if e["level"] != "debug" or e["call"]]
+    spellings |= {spelling.casefold() for spelling in spellings}
     for folder in sorted(spellings, key=len, reverse=True):
+        # Not after a word, as in https://example.org/data/, unless that is JSON's \n.
+        whole_path = re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){re.escape(folder)}")
         for row in (row for table in rows.values() for row in table):
             for name, value in row.items():
-                if isinstance(value, str):
-                    row[name] = value.replace(folder, "").replace(folder.casefold(), "")
+                if isinstance(value, str) and folder in value:
+                    row[name] = whole_path.sub("", value)
 
 
 def _texts(value: Any) -> Iterator[str]:

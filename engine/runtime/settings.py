@@ -4,20 +4,24 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
-from pydantic_settings import (
-    BaseSettings,
-    EnvSettingsSource,
-    NoDecode,
-    SettingsConfigDict,
-    SettingsError,
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
 )
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsError
 
 from engine.runtime.errors import InputError, validated
+from engine.runtime.files import replacing
 
 Role = Literal["reading", "reasoning", "persona", "review", "forecast"]
 Depth = Literal["quick", "standard", "deep"]
@@ -25,7 +29,7 @@ Depth = Literal["quick", "standard", "deep"]
 
 def _address(value: str) -> str:
     parts = urlsplit(value)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("give an address that starts with http:// or https://")
     if parts.username or parts.query:
         raise ValueError("a run remembers its addresses, so put the key in a key variable instead")
@@ -42,17 +46,18 @@ Address = Annotated[str, AfterValidator(_address)]
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="ODDSMITH_", env_nested_delimiter="__", env_ignore_empty=True
-    )
+class Settings(BaseModel):
+    """`load_settings` gives the user's. On its own, this reads no file and no variable."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     db: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("oddsmith") / "runs.sqlite"
     )
 
-    model: str = "local"
-    api_base: Address | None = None
+    model: Annotated[str, Field(min_length=1)] = "local"
+    # An empty one stands for the provider's own address, over any that a lower layer gives.
+    api_base: Annotated[Address | None, BeforeValidator(lambda given: given or None)] = None
     role_models: dict[Role, str] = {}
     ensemble: Names = []
     fallback_model: str | None = None
@@ -60,7 +65,8 @@ class Settings(BaseSettings):
     reasoning_effort: dict[Role, str] = {}
     service_tier: dict[Role, str] = {}
     context_window: Annotated[int, Field(ge=2048)] | None = None
-    prices: dict[str, tuple[float, float]] = {}  # USD per million tokens, in and out
+    # USD per million tokens, in and out
+    prices: dict[str, tuple[NonNegativeFloat, NonNegativeFloat]] = {}
     embedding_model: str | None = None
 
     concurrency: Annotated[int, Field(ge=1, le=1024)] = 16
@@ -103,10 +109,20 @@ class Settings(BaseSettings):
     def remembered(self) -> dict[str, Any]:
         """What a run keeps for when it is resumed."""
         chosen = self.model_fields_set | {"model"}
-        return self.model_dump(mode="json", include=chosen - _PERSONAL)
+        kept = self.model_dump(mode="json", include=chosen - _PERSONAL)
+        return kept | {"api_base": self.api_base or ""} if "api_base" in kept else kept
 
 
 _PERSONAL = {"db", "author", "interface_language", "theme", "keymap"}
+_OWN_SETUP = {
+    *("api_base", "endpoints", "addresses", "allow_hosts", "thesis", "embedding_model"),
+    *("prices", "max_cost", "max_calls", "max_searches"),
+}
+
+
+def shareable(remembered: Mapping[str, Any]) -> dict[str, Any]:
+    """Without what is one user's to choose: where keys and files go, and how much is spent."""
+    return {name: value for name, value in remembered.items() if name not in _PERSONAL | _OWN_SETUP}
 
 
 def is_embedded(model: str) -> bool:
@@ -127,9 +143,12 @@ def read_settings_file() -> dict[str, Any]:
     if not path.exists():
         return {}
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+        saved = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"Cannot read the settings in {path}: {error}. Correct it.") from None
+    if not isinstance(saved.get("keys", {}), dict):
+        raise InputError(f'In {path}, write each key under a line [keys], as NAME = "value".')
+    return saved
 
 
 def save_settings(changes: Mapping[str, Any]) -> None:
@@ -137,29 +156,22 @@ def save_settings(changes: Mapping[str, Any]) -> None:
     import tomlkit
 
     path = settings_file()
+    read_settings_file()  # to name a fault in it
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
     for name, value in changes.items():
         if value is None:
             document.pop(name, None)
         else:
             document[name] = value
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".new")
-    draft.unlink(missing_ok=True)
-    draft.touch(mode=0o600)
-    draft.write_text(tomlkit.dumps(document), encoding="utf-8")
-    draft.replace(path)
+    with replacing(path, private=True) as draft:
+        draft.write_text(tomlkit.dumps(document), encoding="utf-8")
 
 
 def load_settings(*layers: Mapping[str, Any]) -> Settings:
     """The file, the environment, then each of `layers` over them. None means not given."""
     from_file = {name: value for name, value in read_settings_file().items() if name != "keys"}
-    try:
-        from_environment = EnvSettingsSource(Settings)()
-    except SettingsError as error:
-        raise InputError(f"An ODDSMITH_ variable is not valid JSON: {error}.") from None
     merged: dict[str, Any] = {}
-    for layer in (from_file, from_environment, *layers):
+    for layer in (from_file, _from_environment(), *layers):
         given = {name: value for name, value in layer.items() if value is not None}
         if "model" in given and given["model"] != merged.get("model"):
             _drop_model_choices(merged, str(given["model"]))
@@ -167,8 +179,22 @@ def load_settings(*layers: Mapping[str, Any]) -> Settings:
     return validated(Settings, merged)
 
 
+def _from_environment() -> dict[str, Any]:
+    source = EnvSettingsSource(
+        cast(type[BaseSettings], Settings),  # only its fields are read
+        env_prefix="ODDSMITH_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+    )
+    try:
+        return source()
+    except SettingsError as error:
+        field = str(error).split('"')[1].upper()
+        raise InputError(f"ODDSMITH_{field} is not valid JSON. Correct or unset it.") from None
+
+
 def _drop_model_choices(lower: dict[str, Any], model: str) -> None:
     """A new model sets every role, and must not send its key to another provider's server."""
     lower.update(role_models={}, ensemble=[])
-    if "model" in lower and provider_of(lower["model"]) != provider_of(model):
+    if "model" in lower and provider_of(str(lower["model"])) != provider_of(model):
         lower["api_base"] = None

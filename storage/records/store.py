@@ -34,13 +34,16 @@ def remove(db: Database, run: str, shape: type[Record], record_id: str) -> None:
 
 
 def clear_stage(db: Database, run: str, stage: str) -> None:
+    """Remove a stage's records, and bring back the versions that they hid."""
     with db.write():
-        db.execute("DELETE FROM records WHERE run = ? AND stage = ?", [run, stage])
         db.execute(
-            "UPDATE records SET current = 1 WHERE seq IN (SELECT max(seq) FROM records"
-            " WHERE run = ? GROUP BY kind, id HAVING NOT max(current))",
-            [run],
+            "UPDATE records SET current = 1 WHERE seq IN (SELECT ("
+            "  SELECT max(seq) FROM records AS hidden WHERE hidden.run = ?1 AND stage != ?2"
+            "  AND hidden.kind = own.kind AND hidden.id = own.id"
+            ") FROM records AS own WHERE run = ?1 AND stage = ?2 AND current)",
+            [run, stage],
         )
+        db.execute("DELETE FROM records WHERE run = ? AND stage = ?", [run, stage])
 
 
 def get(db: Database, run: str, shape: type[R], record_id: str) -> R | None:

@@ -1,6 +1,10 @@
 import sqlite3
+from contextlib import suppress
 
 import pytest
+from hypothesis import HealthCheck, given
+from hypothesis import settings as trials
+from hypothesis import strategies as st
 
 from engine.runtime.errors import InputError
 from engine.runtime.request import language_of
@@ -37,12 +41,60 @@ def test_a_new_model_sets_every_role_and_leaves_another_providers_server():
         ("modle = 'x'", "modle: unknown name"),
         ("model = ", "settings.toml"),
         ("max_calls = 0", "max_calls"),
+        ("max_cost = inf", "max_cost"),
+        ("prices = {a = [-1, 1]}", "prices"),
+        ("api_base = 'http://127.0.0.1:port'", "api_base"),
+        ("keys = 'sk-1'", r"\[keys\]"),
     ],
 )
 def test_a_bad_settings_file_names_the_cause(text, cause):
     save_settings({})
     settings_file().write_text(text)
     with pytest.raises(InputError, match=cause):
+        load_settings()
+
+
+_VALUES = ["1", "-1", "nan", "true", "''", "'a/b'", "[]", "[1]", "{}", "{a = 1}", "2026-01-01"]
+
+
+@trials(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(
+    st.dictionaries(
+        st.sampled_from([*Settings.model_fields, "keys", "self", "_env_file"]),
+        st.sampled_from(_VALUES),
+        max_size=2,
+    )
+)
+def test_any_settings_file_is_read_or_refused(lines):
+    settings_file().parent.mkdir(parents=True, exist_ok=True)
+    settings_file().write_text("\n".join(f"{name} = {value}" for name, value in lines.items()))
+    with suppress(InputError):
+        assert load_settings(load_settings().remembered(), {"model": "a/c"}).model == "a/c"
+        secret("ANY_KEY")
+
+
+def test_a_new_model_replaces_the_roles_that_the_environment_gives(monkeypatch):
+    monkeypatch.setenv("ODDSMITH_ROLE_MODELS__REVIEW", "xai/b")
+    assert load_settings({"model": "local"}).models() == ["local"]
+
+
+def test_an_empty_address_stands_for_the_providers_own_and_is_remembered(monkeypatch):
+    monkeypatch.setenv("ODDSMITH_API_BASE", "http://127.0.0.1:1")
+    chosen = load_settings({"model": "openai/a", "api_base": ""})
+    assert chosen.api_base is load_settings(chosen.remembered()).api_base is None
+
+
+def test_saving_follows_a_link_to_the_settings(tmp_path):
+    (tmp_path / "dotfile.toml").write_text("concurrency = 1")
+    settings_file().parent.mkdir(parents=True)
+    settings_file().symlink_to(tmp_path / "dotfile.toml")
+    save_settings({"author": "Ana"})
+    assert "Ana" in (tmp_path / "dotfile.toml").read_text()
+
+
+def test_a_bad_variable_is_named(monkeypatch):
+    monkeypatch.setenv("ODDSMITH_PRICES", "cheap")
+    with pytest.raises(InputError, match="ODDSMITH_PRICES is not valid JSON"):
         load_settings()
 
 
