@@ -13,11 +13,12 @@ from typing import Any, Generic
 from engine.models import replies
 from engine.models.backend import Completion, Exchange, count_tokens
 from engine.models.faults import PATIENCE, Fault, FaultKind
-from engine.models.fitting import fit, render
+from engine.models.fitting import fit, render, shortened
 from engine.models.pool import OpenModel
 from engine.models.prompt import Prompt, Reply
 from engine.models.schema import Narrowing, schema_for
 from engine.runtime.context import Run
+from engine.runtime.errors import OddsmithError
 from engine.runtime.secrets import without_keys
 from engine.runtime.settings import is_embedded
 from prompts.loader import CACHE_BREAK
@@ -31,6 +32,7 @@ THINKING_ROOM = 6000
 FIRST_BACKOFF, LONGEST_BACKOFF = 0.25, 30.0
 LONGEST_RETRY_AFTER = 600
 DRAFT_SECONDS = 0.3
+INTERRUPTED = "it was interrupted"
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Attempts(Generic[Reply]):
         self._schema = schema_for(task.prompt.reply, small=self._small, narrow=task.narrow)
         self._max_tokens = task.prompt.max_tokens + THINKING_ROOM * model.info.thinks
         self._room = model.backend.window
+        self._kept = 1.0  # the share of the evidence that is sent
         self._correction: tuple[str, str] | None = None
         self._faults: Counter[FaultKind] = Counter()
 
@@ -75,20 +78,25 @@ class Attempts(Generic[Reply]):
                     raise
                 await self._wait_after(fault)
 
+    @property
+    def _longest_reply(self) -> int:
+        half = self._model.backend.window // 2
+        return min(self._model.info.max_output or half, half)
+
     def _exchange(self) -> Exchange:
         task, backend, settings = self._task, self._model.backend, self._run.settings
         schema = ""
         if backend.needs_schema_in_prompt or self._correction:  # the server may have ignored it
             schema = json.dumps(self._schema, ensure_ascii=False, separators=(",", ":"))
         system = render("gateway/system", self._values | {"schema": schema})
-        limit = self._model.info.max_output or self._max_tokens
-        max_tokens = min(self._max_tokens, limit, backend.window // 2)
+        max_tokens = min(self._max_tokens, self._longest_reply)
         asks_options = task.options and not self._small
         tail = "\n\n" + render("gateway/options", self._values) if asks_options else ""
         overhead = count_tokens(system + tail + "".join(self._correction or ()))
         room = min(self._room, backend.window - max_tokens) - overhead
-        user, was_cut = fit(task.prompt.name, self._values, room)
-        if was_cut:
+        values = shortened(self._values, self._kept) if self._kept < 1 else self._values
+        user, was_cut = fit(task.prompt.name, values, room)
+        if was_cut or values != self._values:
             self._run.log(f"Left the weakest evidence out of {task.prompt.name} to fit the model.")
         return Exchange(
             system=system,
@@ -106,30 +114,27 @@ class Attempts(Generic[Reply]):
         )
 
     async def _try(self, exchange: Exchange) -> tuple[Reply, Call]:
-        price = self._model.info.price
-        sent = "\n\n".join([exchange.system, exchange.user, *(exchange.correction or ())])
-        # Twice the estimate, since tokenizers differ and a cache write costs extra.
-        most_read = 2 * count_tokens(sent + json.dumps(exchange.schema)) if price else 0
-        worst = price.of(most_read, exchange.max_tokens) if price else 0
-        async with self._run.budget.reserve(worst) as reservation:
-            call, unseen = self._new_call(sent), 0.0
+        call = self._unanswered(exchange)
+        async with self._run.budget.reserve(call.cost or 0) as reservation:
+            call.started_at = time.time()
+            calls.announce(self._run.db, call)
             try:
                 completion = await self._complete(exchange)
-                call = self._answered(call, completion)
+                self._enter(completion, call)
                 reply = self._read(replace(completion, text=call.reply))
                 self._model.throttle.recover()
                 return reply, call
             except Fault as fault:
+                if call.error == INTERRUPTED and fault.kind != "timeout":  # refusals are not billed
+                    call.input_tokens, call.cost = 0, 0
                 call.error = str(fault)
-                if fault.kind == "timeout":  # the provider may have finished it, and billed it
-                    unseen = worst
                 self._adapt(fault, exchange, call.reply)
                 raise
-            except BaseException:
-                call.error = "it was interrupted"
+            except BaseException as error:
+                call.error = str(error) if isinstance(error, OddsmithError) else INTERRUPTED
                 raise
             finally:
-                reservation.cost = call.cost or unseen
+                reservation.cost = call.cost or 0
                 call.seconds = time.time() - call.started_at
                 if call.error:
                     record(self._run, call)
@@ -180,8 +185,10 @@ class Attempts(Generic[Reply]):
     def _adapt(self, fault: Fault, exchange: Exchange, reply: str) -> None:
         if fault.kind == "reply" and reply.strip() and not self._small:
             self._correction = (reply[:4000], render("gateway/correct", {"fault": str(fault)}))
-        elif fault.kind == "cut off":
+        elif fault.kind == "cut off" and exchange.max_tokens < self._longest_reply:
             self._max_tokens = exchange.max_tokens * 2
+        elif fault.kind == "cut off":  # with less to read, it has less to say
+            self._kept *= 0.6
         elif fault.kind == "context":
             self._room = int(count_tokens(exchange.system + exchange.user) * 0.6)
 
@@ -203,26 +210,32 @@ class Attempts(Generic[Reply]):
                 )
             await asyncio.sleep(min(left, 5))
 
-    def _new_call(self, sent: str) -> Call:
+    def _unanswered(self, exchange: Exchange) -> Call:
+        """The call at its worst case: if no reply comes, the provider may still finish and bill."""
+        price = self._model.info.price
+        sent = "\n\n".join([exchange.system, exchange.user, *(exchange.correction or ())])
+        read = count_tokens(sent + json.dumps(exchange.schema))
         return Call(
             run=self._run.id,
             stage=self._run.stage,
             step=self._task.prompt.name,
             role=self._task.prompt.role,
             model=self._model.info.name,
-            started_at=time.time(),
+            started_at=0,
+            input_tokens=read,
+            # Twice the estimate, since tokenizers differ and a cache write costs extra.
+            cost=price.of(2 * read, exchange.max_tokens) if price else None,
+            error=INTERRUPTED,
             variables=without_keys(json.dumps(self._values, ensure_ascii=False)),
             prompt=sent.replace(CACHE_BREAK, ""),
         )
 
-    def _answered(self, call: Call, completion: Completion) -> Call:
-        call.reply = without_keys(completion.text).encode(errors="ignore").decode()
-        call.input_tokens, call.output_tokens = completion.input_tokens, completion.output_tokens
-        call.cached_tokens = completion.cached_tokens
+    def _enter(self, completion: Completion, call: Call) -> None:
+        counts = (completion.input_tokens, completion.output_tokens, completion.cached_tokens)
         price = self._model.info.price
-        counts = (call.input_tokens, call.output_tokens, call.cached_tokens)
-        call.cost = price.of(*counts) if price else None
-        return call
+        call.input_tokens, call.output_tokens, call.cached_tokens = counts
+        call.cost = price.of(*counts, completion.caching_tokens) if price else None
+        call.reply, call.error = without_keys(completion.text).encode(errors="ignore").decode(), ""
 
 
 def record(run: Run[Any], call: Call) -> None:

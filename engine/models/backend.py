@@ -32,6 +32,7 @@ class Completion:
     cached_tokens: int = 0
     reasoning: str = ""
     truncated: bool = False
+    caching_tokens: int = 0  # of the input, those written to the provider's cache
 
 
 class Backend(Protocol):

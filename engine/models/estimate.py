@@ -35,11 +35,11 @@ def estimate_run(stages: Sequence[Stage], request: Request, settings: Settings) 
     ends: dict[str, float] = {}
     for stage in stages:
         by_stage[stage.name] = _sum([_of(work, settings) for work in stage.estimate(request)])
-        start = max((ends[name] for name in stage.inputs), default=0)
+        start = max((ends.get(name, 0) for name in stage.inputs), default=0)
         ends[stage.name] = start + by_stage[stage.name].minutes
     total = _sum(list(by_stage.values()))
     if not is_embedded(settings.model_for("reasoning")):  # there, stages run one at a time
-        total.minutes = round(max(ends.values()), 2)
+        total.minutes = round(max(ends.values(), default=0), 2)
     cap = (settings.max_cost or DEFAULT_MAX_COST) if total.cost else None
     return RunEstimate(**total.model_dump(), max_cost=cap, stages=by_stage)
 

@@ -16,7 +16,7 @@ from engine.models.backend import Completion, Exchange, count_tokens
 from engine.models.faults import Fault
 from engine.models.providers import ModelInfo, providers
 from engine.runtime.errors import InputError
-from engine.runtime.secrets import redact
+from engine.runtime.secrets import redact, secret
 from prompts.loader import CACHE_BREAK
 
 _DROPPABLE = ("temperature", "seed", "reasoning_effort", "service_tier", "stream_options")
@@ -91,6 +91,7 @@ class HostedModel:
 
     def _fit_unlisted_provider(self, litellm: Any) -> None:
         if self._info.provider.name in litellm.provider_list:
+            self._key = secret(f"{self._info.provider.name.upper()}_API_KEY")
             if "response_format" not in (litellm.get_supported_openai_params(self._model) or ()):
                 self._structured = "prompt"
         elif self._info.endpoints:  # such as Qwen/Qwen3-8B, a name that only the server knows
@@ -226,6 +227,7 @@ def _completion(response: Any) -> Completion:
         input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
         output_tokens=getattr(usage, "completion_tokens", 0) or 0,
         cached_tokens=getattr(details, "cached_tokens", 0) or 0,
+        caching_tokens=getattr(usage, "cache_creation_input_tokens", 0) or 0,
     )
 
 

@@ -102,7 +102,9 @@ class ProgramModel:
 
     def _fault(self, complaint: str) -> Fault:
         said = redact(" ".join(complaint.split()))[-300:]
-        if re.search(r"(?i)log ?in|logged|auth|api key|usage limit|hit your limit", said):
+        if re.search(
+            r"(?i)log ?in|logged|auth(entic|oriz)|oauth|api key|usage limit|hit your limit", said
+        ):
             return Fault("account", f"{said}. Run `{self._program}` yourself to check its login")
         if re.search(r"(?i)too long|context window", said):
             return Fault("context", said)
@@ -113,6 +115,6 @@ def _objects(output: str) -> list[dict[str, Any]]:
     """The JSON objects in a program's output: one whole, or one a line."""
     found = []
     for piece in [output, *output.splitlines()]:
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             found.append(json.loads(piece))
     return [value for value in found if isinstance(value, dict)]

@@ -6,10 +6,15 @@ from typing import Annotated, Any, Generic, TypeVar
 from pydantic import BaseModel, Field, FiniteFloat
 from pydantic.json_schema import SkipJsonSchema
 
-from engine.models.embedded.client import SENTENCE_PATTERN
 from engine.runtime.settings import Role
 
 Reply = TypeVar("Reply", bound=BaseModel)
+
+# One sentence. A full stop inside it belongs to a number, initials or a common abbreviation.
+SENTENCE_PATTERN = (
+    r"^[A-Z](\.([A-Z]\.)+|r\.)?"
+    r'([^"{}\\.\x00-\x1f]|[0-9]\.[0-9]| ([A-Z]\.)+| (Mr|Mrs|Ms|Dr|St|Inc|vs)\.)+\.$'
+)
 
 PROMPTS: dict[str, "Prompt[Any]"] = {}
 

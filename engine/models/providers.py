@@ -10,6 +10,7 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
@@ -23,11 +24,13 @@ class Provider(BaseModel):
     name: str
     label: str
     keys: list[str] = []
+    key_page: str = ""  # where to get a key
     example: str = ""
     structured: Literal["schema", "json", "prompt"] = "schema"
     prefix: str | None = None
     base: str | None = None
     base_variable: str | None = None
+    host_variable: str | None = None  # may leave out the scheme and the port
     program: str | None = None
     free_tier: bool = False
     marks_cache: bool = False  # caches a prefix only when told where it ends
@@ -46,7 +49,13 @@ class Provider(BaseModel):
 
     @property
     def own_server(self) -> str | None:
-        return os.environ.get(self.base_variable or "") or self.base
+        if address := os.environ.get(self.base_variable or ""):
+            return address
+        host = os.environ.get(self.host_variable or "")
+        if not host or "://" in host:
+            return host or self.base
+        has_port = host.rpartition(":")[2].isdigit()
+        return f"http://{host}" if has_port else f"http://{host}:{urlsplit(self.base or '').port}"
 
     def key(self) -> str | None:
         return next(filter(None, map(secret, self.keys)), None)
@@ -74,6 +83,8 @@ def _price_list() -> dict[str, dict[str, Any]]:
 
 def _listing(model: str) -> dict[str, Any]:
     prefix, _, bare = model.partition("/")
+    if prefix == "openrouter" and bare.endswith((":free", "openrouter/free")):
+        return {"input_cost_per_token": 0}
     if model in _price_list():
         return _price_list()[model]
     listing = _price_list().get(bare, {})
@@ -87,10 +98,12 @@ class Price:
     input: float
     output: float
     cached: float
+    caching: float  # for input that is written to the cache
 
-    def of(self, input_tokens: float, output_tokens: float, cached_tokens: float = 0) -> float:
-        uncached = input_tokens - cached_tokens
-        return uncached * self.input + cached_tokens * self.cached + output_tokens * self.output
+    def of(self, read: float, written: float, cached: float = 0, caching: float = 0) -> float:
+        """`cached` and `caching` are parts of `read`."""
+        plain = (read - cached - caching) * self.input
+        return plain + cached * self.cached + caching * self.caching + written * self.output
 
 
 @dataclass(frozen=True)
@@ -131,11 +144,15 @@ def _price(
     stated: tuple[float, float] | None, provider: Provider, listing: dict[str, Any]
 ) -> Price | None:
     if stated:
-        return Price(stated[0] / 1e6, stated[1] / 1e6, stated[0] / 1e6)
+        read, written = (per_million / 1e6 for per_million in stated)
+        return Price(read, written, read, read)
     if provider.is_free:
-        return Price(0, 0, 0)
-    if "input_cost_per_token" not in listing:
+        return Price(0, 0, 0, 0)
+    if (per_input := listing.get("input_cost_per_token")) is None:
         return None
-    per_input = listing["input_cost_per_token"]
-    per_cached = listing.get("cache_read_input_token_cost", per_input)
-    return Price(per_input, listing.get("output_cost_per_token", 0), per_cached)
+    return Price(
+        per_input,
+        listing.get("output_cost_per_token") or 0,
+        listing.get("cache_read_input_token_cost") or per_input,
+        listing.get("cache_creation_input_token_cost") or per_input,
+    )

@@ -33,7 +33,8 @@ def parse(completion: Completion, shape: type[Reply], schema: Schema) -> Reply:
         try:
             # Through bytes, since half of a surrogate pair could not be stored.
             clean = json.dumps(clamp(candidate, schema), ensure_ascii=False)
-            return shape.model_validate_json(clean.encode(errors="ignore"))
+            reply = shape.model_validate_json(clean.encode(errors="ignore"))
+            return shape.model_validate_json(reply.model_dump_json())  # NaN would be stored as null
         except ValidationError as error:
             complaint = describe(error)
     raise Fault("reply", complaint)

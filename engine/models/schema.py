@@ -69,6 +69,8 @@ def _merged(schema: Schema, keywords: Mapping[str, Any]) -> Schema:
 
 def clamp(value: Any, schema: Schema) -> Any:
     """Cut lists to their stated length, which not every provider enforces."""
+    if len(shapes := [one for one in schema.get("anyOf", ()) if one.get("type") != "null"]) == 1:
+        schema = schema | shapes[0]
     if isinstance(value, list) and "items" in schema:
         return [clamp(item, schema["items"]) for item in value[: schema.get("maxItems")]]
     if isinstance(value, dict) and "properties" in schema:

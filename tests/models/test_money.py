@@ -1,12 +1,16 @@
+import asyncio
+
 import pytest
 
 from engine.models.pool import check_models
+from engine.models.providers import model_info, providers
+from engine.runtime import lifecycle
 from engine.runtime.context import together
 from engine.runtime.errors import InputError, Stop
 from engine.runtime.settings import load_settings
-from storage import calls
-from tests.models.judging import GOOD, judge
-from tests.support.model_server import completion
+from storage import calls, runs
+from tests.models.judging import GOOD, in_own_protocol, in_turn, judge
+from tests.support.model_server import Raw, completion, error
 
 
 async def test_parallel_calls_cannot_pass_the_call_cap_and_none_is_wasted(open_run, model):
@@ -62,9 +66,67 @@ async def test_the_same_call_is_paid_for_once_even_at_the_same_time(open_run, mo
     assert len(model.requests) == 1
 
 
-async def test_a_call_that_timed_out_still_counts_against_the_cap(open_run, model):
+PRICED = {"prices": {"openai/stand-in": (0, 1000)}, "max_cost": 0.8}  # $0.50 a call, at worst
+
+
+async def test_a_call_that_timed_out_is_on_the_meter_and_counts_against_the_cap(open_run, model):
     model.latency = 30
-    run = await open_run(prices={"openai/stand-in": (0, 1000)}, max_cost=0.8, call_timeout=0.2)
+    run = await open_run(**PRICED, call_timeout=0.2)
     with pytest.raises(Stop, match="--max-cost"):
         await judge(run)
-    assert calls.usage(run.db, run.id).calls == 1
+    usage = calls.usage(run.db, run.id)
+    assert (usage.calls, usage.cost, usage.unconfirmed_cost) == (1, 0.5, 0.5)
+
+
+@pytest.fixture
+async def in_flight(open_run, model):
+    model.latency = 30
+    run = await open_run(**PRICED)
+    call = asyncio.ensure_future(judge(run))
+    while not model.requests:
+        await asyncio.sleep(0.01)
+    yield run, call
+    call.cancel()
+    await asyncio.wait([call])
+
+
+async def test_a_cancelled_call_counts_against_the_cap_of_a_resumed_run(in_flight):
+    run, call = in_flight
+    call.cancel()
+    await asyncio.wait([call])
+    assert calls.usage(run.db, run.id).input_tokens > 0
+    async with lifecycle.opened(run.db, run.id, run.request, run.settings) as resumed:
+        with pytest.raises(Stop, match=r"\$0.5000 spent"):
+            await asyncio.wait_for(judge(resumed), 5)
+
+
+async def test_a_call_whose_process_died_is_entered_once(in_flight):
+    run, _ = in_flight
+    assert calls.usage(run.db, run.id).calls == 0
+    for _ in range(2):
+        runs.set_status(run.db, run.id, "running")  # with its lock free, as after SIGKILL
+        lifecycle.find(run.db, run.id)
+    usage = calls.usage(run.db, run.id)
+    assert (usage.calls, usage.unconfirmed_cost) == (1, 0.5)
+
+
+async def test_a_refused_call_costs_nothing_and_an_unusable_reply_is_paid_for(open_run, model):
+    model.intercept = in_turn(error(500, "Broke."), "x" * 400, GOOD)
+    run = await open_run(**PRICED)
+    await judge(run)
+    assert [call.cost for call in calls.of_run(run.db, run.id)][:2] == [0, 0.1]
+    assert calls.usage(run.db, run.id).unconfirmed_cost == 0
+
+
+async def test_writing_to_the_cache_costs_extra(open_run, model):
+    reply = in_own_protocol("anthropic")
+    reply["usage"] = {"input_tokens": 0, "output_tokens": 1, "cache_creation_input_tokens": 10**6}
+    model.intercept = lambda asked: Raw(200, reply)
+    run = await open_run(model="anthropic/claude-sonnet-4-6", api_base=model.url)
+    await judge(run)
+    assert calls.usage(run.db, run.id).cost == pytest.approx(3 * 1.25, abs=0.001)
+
+
+def test_every_suggested_model_has_a_price_so_that_the_default_cap_holds():
+    examples = [provider.example_model for provider in providers().values()]
+    assert [name for name in examples if not model_info(name, load_settings()).price] == []

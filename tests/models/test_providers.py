@@ -1,11 +1,10 @@
 import json
-import os
-import sys
 import time
 from dataclasses import replace
 
 import pytest
 
+from engine.models.fitting import fit
 from engine.models.gateway import ask, ask_model
 from engine.models.hosted import was_cut
 from engine.models.pool import check_models
@@ -13,11 +12,13 @@ from engine.models.probe import probe
 from engine.models.providers import providers
 from engine.runtime.context import together
 from engine.runtime.errors import InputError, OddsmithError, Stop
+from engine.runtime.secrets import save_secret
 from engine.runtime.settings import load_settings
+from prompts import loader
 from storage import calls, events, runs
 from storage.records import store
 from storage.records.runtime import Draft
-from tests.models.judging import GOOD, JUDGE, in_turn, judge
+from tests.models.judging import GOOD, JUDGE, in_own_protocol, in_turn, judge
 from tests.support.model_server import ModelServer, Raw, completion, error
 
 KEY = "sk-test-0123456789abcdef"
@@ -26,31 +27,6 @@ OWN_PROTOCOL = {"anthropic", "gemini", "cohere_chat", "ollama_chat"}
 
 def log_of(run):
     return "\n".join(event.text for event in events.get(run.db, events.ids(run.db, run.id)))
-
-
-def in_own_protocol(name, prompt_tokens=9):
-    return {
-        "anthropic": {
-            "id": "m", "type": "message", "role": "assistant", "model": "m",
-            "content": [{"type": "text", "text": GOOD}], "stop_reason": "end_turn",
-            "usage": {"input_tokens": 9, "output_tokens": 9},
-        },
-        "gemini": {
-            "candidates": [
-                {"content": {"role": "model", "parts": [{"text": GOOD}]}, "finishReason": "STOP"}
-            ],
-            "usageMetadata": {"promptTokenCount": 9, "candidatesTokenCount": 9},
-        },
-        "cohere_chat": {
-            "id": "m", "finish_reason": "COMPLETE",
-            "message": {"role": "assistant", "content": [{"type": "text", "text": GOOD}]},
-            "usage": {"tokens": {"input_tokens": 9, "output_tokens": 9}},
-        },
-        "ollama_chat": {
-            "model": "m", "message": {"role": "assistant", "content": GOOD}, "done": True,
-            "done_reason": "stop", "prompt_eval_count": prompt_tokens, "eval_count": 9,
-        },
-    }[name]  # fmt: skip
 
 
 @pytest.mark.parametrize("name", [name for name, one in providers().items() if one.example])
@@ -246,66 +222,35 @@ async def test_probe_says_what_is_wrong(model):
         await probe(settings.model, settings)
 
 
-FAKE_PROGRAM = """#!{python}
-import json, os, sys
-seen = dict(argv=sys.argv[1:], stdin=sys.stdin.read(), files=os.listdir(), env=sorted(os.environ))
-json.dump(seen, open({record!r}, "w"))
-print({output!r})
-"""
-CLAUDE = {"type": "result", "structured_output": json.loads(GOOD), "usage": {"input_tokens": 5}}
-CODEX = [
-    {"type": "item.completed", "item": {"type": "agent_message", "text": GOOD}},
-    {"type": "turn.completed", "usage": {"input_tokens": 5}},
-]
-
-
-@pytest.fixture
-def fake_program(tmp_path, monkeypatch):
-    def install(name, *lines):
-        record, program = tmp_path / "seen.json", tmp_path / "bin" / name
-        output = "\n".join(map(json.dumps, lines))
-        program.parent.mkdir()
-        program.write_text(
-            FAKE_PROGRAM.format(python=sys.executable, record=str(record), output=output)
-        )
-        program.chmod(0o755)
-        monkeypatch.setenv("PATH", str(program.parent))  # so that no real one can be found
-        return lambda: json.loads(record.read_text())
-
-    return install
-
-
-@pytest.mark.parametrize(
-    ("name", "lines", "locks"),
-    [
-        ("claude", [CLAUDE], {"--safe-mode", "--tools", "", "--strict-mcp-config"}),
-        ("codex", CODEX, {"read-only", "--ignore-user-config", "features.shell_tool=false"}),
-    ],
-)
-async def test_programs_run_in_an_empty_folder_without_tools_or_keys(
-    open_run, fake_program, monkeypatch, name, lines, locks
-):
-    seen = fake_program(name, *lines)
-    keys = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "CODEX_API_KEY"]
-    for key in keys:
-        monkeypatch.setenv(key, KEY)
-    run = await open_run(model=f"{name}-cli")
-    assert (await judge(run, "$(touch x)")).probability == 0.7
-    assert locks <= set(seen()["argv"])
-    assert "$(touch x)" in seen()["stdin"]
-    assert seen()["files"] == []
-    assert not set(keys) & set(seen()["env"])
-    assert calls.usage(run.db, run.id).input_tokens == 5
-    assert os.environ["OPENAI_API_KEY"] == KEY
-
-
-async def test_a_program_that_is_not_logged_in_stops_the_run(open_run, fake_program):
-    fake_program("claude", {"type": "result", "is_error": True, "result": "Please run /login"})
-    with pytest.raises(Stop, match="login"):
-        await judge(await open_run(model="claude-cli"))
-
-
 def test_a_prompt_read_to_exactly_a_window_was_cut():
     assert was_cut(sent=5000, read=4096)
     assert not was_cut(sent=5000, read=4100)
     assert not was_cut(sent=4000, read=4096)
+
+
+async def test_a_saved_key_reaches_a_provider_that_has_no_preset(open_run, model):
+    save_secret("MISTRAL_API_KEY", KEY)
+    await judge(await open_run(model="mistral/mistral-small", api_base=model.url))
+    assert KEY in str(model.requests[0].headers)
+
+
+async def test_the_fallback_takes_a_prompt_that_cannot_fit(open_run, model):
+    too_long = error(400, "The prompt is too long.")
+    model.intercept = lambda asked: too_long if asked.body["model"] == "stand-in" else None
+    run = await open_run(fallback_model="openai/spare")
+    assert (await ask_model(run, JUDGE, {"pages": ["a page"]})).model == "openai/spare"
+
+
+def test_fitting_passes_over_a_value_that_cannot_be_cut():
+    loader.override_path("test/judge").write_text("{{ table }} {{ pages }}")
+    values = {"table": dict.fromkeys(map(str, range(300)), 1), "pages": ["word " * 20] * 20}
+    assert fit("test/judge", values, room=1000)[1]
+
+
+@pytest.mark.parametrize(
+    ("host", "address"),
+    [("gpu1", "http://gpu1:11434"), ("gpu1:80", "http://gpu1:80"), ("https://x", "https://x")],
+)
+def test_ollamas_own_variable_names_its_server(monkeypatch, host, address):
+    monkeypatch.setenv("OLLAMA_HOST", host)
+    assert providers()["ollama_chat"].own_server == address

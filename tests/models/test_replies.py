@@ -1,17 +1,20 @@
 import json
+from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import BaseModel
 
 from engine.models import replies
 from engine.models.backend import Completion
 from engine.models.faults import Fault
-from engine.models.gateway import choose
+from engine.models.gateway import ask, choose
 from engine.models.schema import between, schema_for
 from engine.runtime.errors import OddsmithError, Stop
 from storage import calls
-from tests.models.judging import GOOD, WEIGH, Verdict, in_turn, judge
+from tests.models.judging import GOOD, JUDGE, WEIGH, Verdict, in_turn, judge
 from tests.support.model_server import completion
 
 SCHEMA = schema_for(Verdict, small=False, narrow={})
@@ -108,3 +111,43 @@ def test_a_whole_reply_is_read_and_a_fragment_never_is(reason, points, data):
 def test_noise_is_refused_cleanly(text):
     with pytest.raises(Fault):
         parse(text)
+
+
+_JSON = st.recursive(
+    st.none() | st.floats() | st.integers() | st.text(max_size=5),
+    lambda inner: (
+        st.lists(inner) | st.dictionaries(st.sampled_from([*Verdict.model_fields]), inner)
+    ),
+    max_leaves=8,
+)
+
+
+@given(st.text(max_size=9), _JSON, st.text(max_size=9))
+def test_any_json_in_any_text_is_read_or_refused(before, value, after):
+    with suppress(Fault):
+        assert 0 <= parse(before + json.dumps(value) + after).probability <= 1
+
+
+class Amount(BaseModel):
+    amount: float
+    verdict: Verdict | None = None
+
+
+@pytest.mark.parametrize("number", ["NaN", "1e999"])
+async def test_a_number_that_cannot_be_stored_is_asked_again(open_run, model, number):
+    model.intercept = in_turn(f'{{"amount": {number}}}', '{"amount": 3}')
+    assert (await ask(await open_run(), replace(JUDGE, reply=Amount), {"pages": []})).amount == 3
+
+
+async def test_counts_are_clamped_within_an_optional_part(open_run, model):
+    model.replies["Amount"] = {"verdict": json.loads(GOOD) | {"points": list("abc")}}
+    prompt, narrow = replace(JUDGE, reply=Amount), {"points": between(1, 2)}
+    reply = await ask(await open_run(), prompt, {"pages": []}, narrow=narrow)
+    assert reply.verdict.points == ["a", "b"]
+
+
+async def test_a_reply_cut_off_with_no_more_room_is_asked_again_on_less(open_run, model):
+    model.intercept = in_turn(completion('{"reason": "Pri', "length"), GOOD)
+    run = await open_run(context_window=4000)
+    await ask(run, replace(JUDGE, max_tokens=2000), {"pages": ["A page."] * 10})
+    assert [asked.user.count("A page.") for asked in model.requests] == [10, 6]

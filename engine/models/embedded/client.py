@@ -15,7 +15,6 @@ from engine.runtime.errors import OddsmithError
 
 __all__ = [
     "DEFAULT_MODEL",
-    "SENTENCE_PATTERN",
     "Choice",
     "EmbeddedModel",
     "Generation",
@@ -23,11 +22,6 @@ __all__ = [
     "is_ready",
 ]
 
-# One sentence. A full stop inside it belongs to a number, initials or a common abbreviation.
-SENTENCE_PATTERN = (
-    r"^[A-Z](\.([A-Z]\.)+|r\.)?"
-    r'([^"{}\\.\x00-\x1f]|[0-9]\.[0-9]| ([A-Z]\.)+| (Mr|Mrs|Ms|Dr|St|Inc|vs)\.)+\.$'
-)
 _LONGEST_REPLY = 2**22
 
 

@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from engine.models.embedded.client import SENTENCE_PATTERN
 from engine.models.embedded.decoding import choose, generate
 from engine.models.embedded.network import Network
+from engine.models.prompt import SENTENCE_PATTERN
 from engine.runtime.errors import OddsmithError
 
 SYSTEM = "You write news."
