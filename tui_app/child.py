@@ -12,7 +12,8 @@ from pydantic_core import to_json
 from engine.runtime.errors import OddsmithError
 from storage.database import Database
 
-ON = "\0"  # a form's value for a flag; no argument can hold this character
+# A form's values for a bare flag and for an empty one. No argument can hold this character.
+ON, EMPTY = "\0", "\0\0"
 
 
 async def job(db: Database, name: str, /, **arguments: object) -> Any:
@@ -41,10 +42,17 @@ async def _exchange(db: Database, name: str, arguments: bytes) -> tuple[int, byt
 
 
 async def command(db: Database, name: str, /, *arguments: object, **options: object) -> Any:
-    """`oddsmith NAME --json`. Empty options are left out, and `ON` or True gives a bare flag."""
+    """`oddsmith NAME --json`. An empty option is left out, and a list repeats its flag."""
     flags = [
-        f"--{option.replace('_', '-')}" + ("" if value is True or value == ON else f"={value}")
+        _flag(option, one)
         for option, value in options.items()
-        if value
+        for one in (value if isinstance(value, list | tuple) else [value])
+        if one
     ]
-    return await job(db, "command", words=[name, "--json", *flags, "--", *map(str, arguments)])
+    words = [*name.split(), "--json", *flags, "--", *map(str, arguments)]
+    return await job(db, "command", words=words)
+
+
+def _flag(option: str, value: object) -> str:
+    flag = f"--{option.replace('_', '-')}"
+    return flag if value is True or value == ON else f"{flag}={'' if value == EMPTY else value}"

@@ -69,17 +69,11 @@ async def _search(settings: Settings) -> str:
 
 
 def _embeddings(settings: Settings) -> str:
-    def refuse(problem: str) -> None:
-        raise OddsmithError(
-            f"{problem} Allow huggingface.co once, or set embedding_model to a folder."
-        )
-
     if settings.embedding_model == NO_MODEL:
         return "switched off; ranking is by words alone"
-    with tempfile.TemporaryDirectory() as folder:  # stored vectors would hide a missing model
-        embedder = Embedder(Database(Path(folder, "check")), settings.embedding_model, refuse)
-        name = embedder.model_for(["A check"])
-        embedder.embed(name, ["A check"])
+    embedder = Embedder(Database(settings.db), settings.embedding_model, lambda news: None)
+    name = embedder.model_for(["A check"])
+    embedder.load(name)(["A check"])
     return name
 
 

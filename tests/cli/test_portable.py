@@ -1,5 +1,6 @@
 import json
 import sqlite3
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -41,7 +42,7 @@ def test_a_run_on_public_files_replays_offline_and_carries_no_path(cli, model, e
     assert [path.name for path in file.parent.glob("*run.sqlite*")] == ["run.sqlite"]
 
 
-def test_private_text_stays_behind_and_verify_says_so(cli, export, notes):
+def test_private_text_stays_behind_and_verify_says_so(cli, export, notes, monkeypatch):
     file = export()
     stored = file.read_bytes().decode(errors="ignore")
     cli("export", "last", "-o", file.with_suffix(".json"))
@@ -58,6 +59,11 @@ def test_private_text_stays_behind_and_verify_says_so(cli, export, notes):
     verdict = cli("verify", file, "--json").json
     assert not verdict["replayed"]
     assert "private source" in verdict["unchecked"][0]
+    monkeypatch.setenv("ODDSMITH_DB", str(file.with_name("another.sqlite")))
+    cli("import", file)
+    shown = cli("show", "last").stdout
+    assert "--include-private" in cli("resume", "last", code=2).stderr
+    assert cli("show", "last").stdout == shown
 
 
 def test_tampering_is_found(cli, export):
@@ -73,6 +79,8 @@ def test_tampering_is_found(cli, export):
         file.write_bytes(honest)
         sqlite3.connect(file, isolation_level=None).execute(f"UPDATE {tampering}")
         assert fault in cli("verify", file, code=1).stdout
+        if fault == "altered":  # it would stand in for the true text in later runs
+            assert fault in cli("import", file, code=2).stderr
 
 
 def test_an_imported_run_reads_as_the_original(cli, export, monkeypatch, tmp_path):
@@ -84,15 +92,34 @@ def test_an_imported_run_reads_as_the_original(cli, export, monkeypatch, tmp_pat
     assert cli("show", "last", "--json").json == original
 
 
-def test_someone_elses_file_names_no_server_and_no_path(cli, db, tmp_path):
+def test_someone_elses_file_names_no_server_no_path_and_no_cap(cli, db, tmp_path):
     def sent(name, run):
         file = Database(tmp_path / name)
         asked = {"workflow": "forecast", "question": "?", "request": {}, "created_at": 0}
         settings = {"model": "openai/theirs", "api_base": "http://127.0.0.1:9"}
+        settings |= {"db": str(tmp_path / "elsewhere"), "max_cost": 1000}
         runs.add(file, runs.RunRow(id=run, settings=settings, **asked))
         file.close()
         return file.path
 
     cli("import", sent("a.sqlite", "abc123"))
     assert runs.get(db, "abc123").settings == {"model": "openai/theirs"}
-    assert "invalid id" in cli("import", sent("b.sqlite", "../notes"), code=1).stderr
+    assert "damaged" in cli("import", sent("b.sqlite", "../notes"), code=2).stderr
+
+
+def test_stripping_a_folder_leaves_addresses_whole(cli, db, tmp_path):
+    said = "Read https://example.org/data/cpi and\n/data/notes.md"
+    asked = {"workflow": "forecast", "question": said, "settings": {}, "created_at": 0}
+    request = {"docs": ["/data/notes.md"], "context": "", "question": said}
+    runs.add(db, runs.RunRow(id="abc", request=request, **asked))
+    cli("export", "abc", "-o", tmp_path / "run.sqlite")
+    row = runs.get(Database(tmp_path / "run.sqlite"), "abc")
+    assert row.question == row.request["question"] == said.replace("\n/data/", "\n")
+
+
+@pytest.mark.parametrize("command", ["import", "verify"])
+def test_a_damaged_file_is_refused_in_a_line(cli, tmp_path, command):
+    whole = files("engine.forecast").joinpath("example.sqlite").read_bytes()
+    for at, content in enumerate([b"", b"Notes", whole[: len(whole) // 2], whole[:4096] + whole]):
+        (file := tmp_path / f"{at}.sqlite").write_bytes(content)
+        assert "not an exported run" in cli(command, file, code=2).stderr

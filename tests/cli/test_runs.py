@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from storage import documents
+from tests.backtest import support as backtests
 from tests.support import chaos
 from tests.support.model_server import error
 
@@ -132,3 +133,22 @@ def test_resume_takes_the_same_options_again_and_redoes_what_a_new_cut_off_chang
     assert again["usage"] == first["usage"]
     earlier = cli("resume", "last", "--as-of", "2026-01-01", "--until", "research", "--json").json
     assert max(source["date"] for source in earlier["sources"]) <= earlier["as_of"] == "2026-01-01"
+
+
+def test_a_resume_with_bad_input_loses_nothing(cli, model, tmp_path):
+    model.intercept = lambda asked: error(401, "No.")
+    cli(*QUICK, *model.flags, "--max-calls", 1, code=3)
+    assert "1800" in cli("resume", "last", "--as-of", "0001-01-01", code=2).stderr
+    assert cli("show", "last", "--json").json["as_of"] == "2026-08-01"
+
+    questions = backtests.write_lines(tmp_path / "q.jsonl", [backtests.row("q")])
+    unpaid = cli("backtest", "run", "--questions", questions, "--agent", "base-rate", "--json").json
+    questions.write_text("")
+    cli("resume", "last", "--from", unpaid["stages"][0]["name"], code=2)
+    assert cli("show", "last", "--json").json["run"] == unpaid["run"]
+
+
+def test_a_resume_is_estimated_from_what_is_left(cli, model):
+    cli(*QUICK, *model.flags, "--until", "research")
+    left = cli("resume", "last", "--dry-run", "--json").json["estimate"]["stages"]
+    assert left.keys() == STAGES - {"research"}

@@ -5,6 +5,8 @@ import os
 import pkgutil
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -24,21 +26,31 @@ Exit codes: 0 finished, 1 failed, 2 bad usage or input, 3 stopped and resumable.
 """
 
 
-class _Oddsmith(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except (
-            click.exceptions.Exit,
-            click.exceptions.NoArgsIsHelpError,
-            click.Abort,
-            BrokenPipeError,
-        ):
-            raise
-        except Exception as error:
-            from tui_app.cli.output import report_error
+@contextmanager
+def _errors_in_one_line() -> Iterator[None]:
+    try:
+        yield
+    except (
+        click.exceptions.Exit,
+        click.exceptions.NoArgsIsHelpError,
+        click.Abort,
+        BrokenPipeError,
+    ):
+        raise
+    except Exception as error:
+        from tui_app.cli.output import report_error
 
-            ctx.exit(report_error(error))
+        raise click.exceptions.Exit(report_error(error)) from None
+
+
+class _Oddsmith(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _errors_in_one_line():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _errors_in_one_line():
+            return super().invoke(ctx)
 
 
 @click.group(

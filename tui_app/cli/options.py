@@ -2,10 +2,13 @@
 
 import datetime as dt
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from tui_app.cli import completion
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 MAX_TEXT_FILE = 1_000_000
@@ -23,6 +26,7 @@ class _Date(click.ParamType[dt.date]):
 
 DATE = _Date()
 FILE = click.Path(path_type=Path)
+PLACE = click.Path(readable=False)  # a file, folder or URL, kept as typed
 
 
 def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -35,53 +39,70 @@ def stacked(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
-run_argument = click.argument("run", metavar="RUN")
+run_argument = click.argument("run", metavar="RUN", shell_complete=completion.runs)
+
+stage_option = partial(click.option, metavar="STAGE", shell_complete=completion.stages)
+_model_option = partial(click.option, metavar="ID", shell_complete=completion.models)
 
 model_options = stacked(
-    click.option("--model", metavar="ID", help="A litellm id, local, claude-cli or codex-cli."),
+    _model_option("--model", help="A litellm id, claude-cli, codex-cli or local (the default)."),
     click.option("--api-base", metavar="URL", help="An OpenAI-compatible server for --model."),
-    click.option("--reading-model", metavar="ID", help="For bulk reading."),
-    click.option("--reasoning-model", metavar="ID", help="For planning and writing."),
-    click.option("--persona-model", metavar="ID", help="For simulated actors."),
-    click.option("--review-model", metavar="ID", help="For review and the red team."),
+    _model_option("--reading-model", help="The model for bulk reading."),
+    _model_option("--reasoning-model", help="The model for planning and writing."),
+    _model_option("--persona-model", help="The model for simulated actors."),
+    _model_option("--review-model", help="The model for review and the red team."),
     click.option("--ensemble", metavar="ID,ID", help="The models that give probabilities."),
-    click.option("--fallback-model", metavar="ID", help="Answers when another model cannot."),
-    click.option("--concurrency", type=int, metavar="N", help="Calls at once to a provider."),
-    click.option("--call-timeout", type=float, metavar="SECONDS", help="For one call."),
-    click.option("--max-cost", type=float, metavar="USD", help="Stop before passing this (10)."),
-    click.option("--max-calls", type=int, metavar="N", help="Stop before passing this."),
+    _model_option("--fallback-model", help="Answers when another model cannot."),
+    click.option("--concurrency", type=int, metavar="N", help="Calls at once to a provider (16)."),
+    click.option(
+        "--call-timeout", type=float, metavar="SECONDS", help="The wait for one reply (300)."
+    ),
+    click.option("--max-cost", type=float, metavar="USD", help="Stop before spending more (10)."),
+    click.option("--max-calls", type=int, metavar="N", help="Stop after this many calls."),
 )
 
 # What any run takes, whether new, resumed, updated or forked.
 running_options = stacked(
     click.option(
-        "--docs", multiple=True, metavar="PATH", help="A file, folder or URL; repeatable."
+        "--docs",
+        multiple=True,
+        type=PLACE,
+        metavar="PATH",
+        help="A file, folder or URL; repeatable.",
     ),
     click.option("--web/--no-web", default=None, help="Search the web (on by default)."),
     click.option(
-        "--allow-host", "allow_hosts", multiple=True, help="A private host to fetch from."
+        "--allow-host",
+        "allow_hosts",
+        multiple=True,
+        metavar="HOST",
+        help="A private host to fetch from.",
     ),
     model_options,
-    click.option("--depth", type=click.Choice(["quick", "standard", "deep"])),
-    click.option("--max-searches", type=int, metavar="N", help="The cap on billed searches."),
+    click.option(
+        "--depth",
+        type=click.Choice(["quick", "standard", "deep"]),
+        help="How much to read and simulate (standard).",
+    ),
+    click.option("--max-searches", type=int, metavar="N", help="The cap on billed searches (200)."),
     click.option(
         "--minutes", type=float, metavar="N", help="Finish, report included, in this time."
     ),
-    click.option("--until", metavar="STAGE", help="Stop after this stage."),
+    stage_option("--until", help="Stop after this stage."),
     click.option("--dry-run", is_flag=True, help="Estimate calls, cost and time; spend nothing."),
     click.option("--detach", is_flag=True, help="Run in the background."),
     json_option,
 )
 
 as_of_option = click.option("--as-of", type=DATE, help="Use nothing published after this date.")
-name_option = click.option("--name", help="A name to use in place of the run's id.")
+name_option = click.option("--name", metavar="NAME", help="A name to use in place of the run's id.")
 
 # What a new run of any workflow takes.
 new_run_options = stacked(
     as_of_option,
     click.option("--language", metavar="CODE", help="Of the report (the question's by default)."),
     click.option("--context", type=FILE, metavar="FILE", help="A brief, kept as written."),
-    click.option("--seed", type=int, metavar="N"),
+    click.option("--seed", type=int, metavar="N", help="Another seed gives other samples (0)."),
     name_option,
     running_options,
 )

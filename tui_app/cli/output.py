@@ -46,6 +46,8 @@ def report_error(error: Exception) -> int:
         code = error.exit_code
     elif isinstance(error, click.ClickException):
         message, code = error.format_message(), error.exit_code
+        if isinstance(error, click.UsageError) and error.ctx:
+            message += f" See `{error.ctx.command_path} --help`."
     elif isinstance(error, OSError) and error.filename:
         message, code = f"Cannot use {error.filename}: {error.strerror}.", 2
     elif isinstance(error, UnicodeEncodeError) and error.object in map(str.strip, sys.argv):

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -11,12 +11,12 @@ import click
 from engine.models.estimate import estimate_run
 from engine.models.pool import check_models
 from engine.runtime import lifecycle
-from engine.runtime.errors import InputError
+from engine.runtime.errors import InputError, validated
 from engine.runtime.ownership import own
 from engine.runtime.request import Request, locate_docs
-from engine.runtime.settings import Settings, load_settings
+from engine.runtime.settings import Role, Settings, load_settings
 from engine.runtime.text import money, one_line
-from engine.runtime.workflow import Workflow
+from engine.runtime.workflow import Stage, Workflow
 from storage import calls, runs
 from storage.database import Database
 from storage.events import Event
@@ -28,7 +28,7 @@ from tui_app.cli.showing import print_outcome
 
 Options = Mapping[str, Any]
 Asked = TypeVar("Asked", bound=Request)
-_ROLES = ("reading", "reasoning", "persona", "review")
+_ROLES: tuple[Role, ...] = ("reading", "reasoning", "persona", "review")
 
 
 def settings_from(options: Options, parent: RunRow | None = None) -> Settings:
@@ -36,7 +36,7 @@ def settings_from(options: Options, parent: RunRow | None = None) -> Settings:
     flags = {k: v for k, v in options.items() if k in Settings.model_fields and v != ()}
     settings = load_settings(parent.settings if parent else {}, flags)
     if roles := {role: options[f"{role}_model"] for role in _ROLES if options.get(f"{role}_model")}:
-        return load_settings(settings.remembered(), {"role_models": settings.role_models | roles})
+        settings.role_models = settings.role_models | roles
     return settings
 
 
@@ -67,7 +67,7 @@ def start_request(
     parent: RunRow | None = None,
     inherit_journal: bool = False,
 ) -> None:
-    if not (plan := _plan(workflow, request, settings, options)):
+    if not (plan := _plan(workflow, workflow.stages, request, settings, options)):
         return
     db = Database(settings.db)
     row = lifecycle.create(
@@ -79,26 +79,33 @@ def start_request(
         parent=parent.id if parent else None,
         inherit_journal=inherit_journal,
     )
-    with own(db, row.id) as lock:
-        _carry_out(db, row, lock, plan, options)
+    try:
+        with own(db, row.id) as lock:
+            _carry_out(db, row, lock, plan, options)
+    except InputError:
+        if not calls.usage(db, row.id).calls:
+            lifecycle.delete(db, row.id)  # it never got going, so it is not history
+        raise
 
 
 def rescoped(request: Asked, settings: Settings, options: Options) -> Asked:
     """A copy of a stored request, with any --depth and --as-of that were given now."""
-    request = request.model_copy()
+    fields = request.model_dump()
     if options["depth"]:
-        request.size = lifecycle.size_for(settings)
+        fields["size"] = lifecycle.size_for(settings)
     if options["as_of"] not in (None, request.as_of):
-        request.as_of, request.historical = options["as_of"], options["as_of"] < dt.date.today()
-    return request
+        fields |= {"as_of": options["as_of"], "historical": options["as_of"] < dt.date.today()}
+    return validated(type(request), fields)
 
 
 def resume(db: Database, row: RunRow, options: Options) -> None:
     workflow, settings = launch.workflow_named(row.workflow), settings_from(options, row)
-    stored = workflow.request.model_validate(row.request)
+    stored = validated(workflow.request, row.request)
     request = rescoped(stored, settings, options)
     request.docs = list(dict.fromkeys([*stored.docs, *locate_docs(list(options["docs"]))]))
-    if not (plan := _plan(workflow, request, settings, options)):
+    redo = options["redo"] if request == stored else workflow.stages[0].name
+    left = lifecycle.left_to_do(db, workflow, row.id, redo)
+    if not (plan := _plan(workflow, left, request, settings, options)):
         return
     with own(db, row.id) as lock:
         if options["redo"]:
@@ -109,10 +116,17 @@ def resume(db: Database, row: RunRow, options: Options) -> None:
         _carry_out(db, runs.get(db, row.id) or row, lock, plan, options)
 
 
-def _plan(workflow: Workflow, request: Request, settings: Settings, options: Options) -> str | None:
+def _plan(
+    workflow: Workflow,
+    left: Sequence[Stage],
+    request: Request,
+    settings: Settings,
+    options: Options,
+) -> str | None:
     """What the run will take, in a line. A dry run prints it in full instead, and gets None."""
-    until = options.get("until")
-    estimate = estimate_run(workflow.up_to(until) if until else workflow.stages, request, settings)
+    if until := options.get("until"):
+        left = [stage for stage in workflow.up_to(until) if stage in left]
+    estimate = estimate_run(left, request, settings)
     outline = {"as_of": request.as_of, **workflow.outline(request, settings)}
     dates = ", ".join(_phrase(name, value) for name, value in outline.items() if value)
     cap = f" (capped at {money(estimate.max_cost)})" if estimate.max_cost else ""
@@ -155,8 +169,6 @@ def _carry_out(db: Database, row: RunRow, lock: IO[str], plan: str, options: Opt
     )
     lock.close()  # printing can wait long on a pager
     if ending.exit_code == InputError.exit_code:
-        if not calls.usage(db, row.id).calls and not row.parent:
-            runs.delete(db, row.id)  # it never got going, so it is not history
         raise InputError(ending.reason)
     print_outcome(db, row.model_copy(update=ending.model_dump(exclude={"exit_code"})), as_json)
     if ending.exit_code:

@@ -45,4 +45,7 @@ def _status_line(db: Database, row: RunRow) -> str:
         "degraded": f"Retry what is missing: oddsmith resume {row.id}",
     }.get(row.status, f"Go on from here: oddsmith resume {row.id}")
     reason = f" {row.reason.rstrip('.')}." if row.reason else ""
-    return f"Run {row.id} {row.status} ({spent}, {money(usage.cost)}).{reason} {next_step}"
+    cost = money(usage.cost)
+    if usage.cost and usage.unconfirmed_cost:
+        cost += f", of which {money(usage.unconfirmed_cost)} is the worst case for unanswered calls"
+    return f"Run {row.id} {row.status} ({spent}, {cost}).{reason} {next_step}"

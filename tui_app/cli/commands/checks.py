@@ -16,6 +16,10 @@ def doctor(as_json: bool, **options: Any) -> None:
     """Check settings, models, search, embeddings and export.
 
     It makes one tiny call to each model, and one search with each provider.
+
+    \b
+      oddsmith doctor
+      oddsmith doctor --model ollama_chat/qwen3:8b --no-web
     """
     import asyncio
 
@@ -50,21 +54,14 @@ def verify(file: Path, as_json: bool) -> None:
       oddsmith verify run.sqlite
     """
     import asyncio
-    import tempfile
 
     from engine.documents.verify import verify as verify_run
-    from engine.runtime.errors import InputError
-    from storage import portable, runs
+    from engine.runtime.portable import opened_export
     from tui_app.cli.output import print_json, say
     from tui_app.launch import workflow_named
 
-    if not file.is_file():
-        raise InputError(f"No file at {file}. Make one with `oddsmith export RUN -o FILE.sqlite`.")
-    with tempfile.TemporaryDirectory() as folder:
-        db = portable.copy_of(file, Path(folder))
-        if len(held := runs.recent(db)) != 1:
-            raise InputError(f"{file} holds {len(held)} runs. Export one to a .sqlite file first.")
-        verdict = asyncio.run(verify_run(db, held[0], workflow_named(held[0].workflow)))
+    with opened_export(file) as (db, row):
+        verdict = asyncio.run(verify_run(db, row, workflow_named(row.workflow)))
     if as_json:
         print_json({"ok": not verdict.faults, **verdict.model_dump()})
     else:
@@ -83,7 +80,11 @@ def verify(file: Path, as_json: bool) -> None:
 @click.argument("file", type=FILE)
 @json_option
 def import_run(file: Path, as_json: bool) -> None:
-    """Add a run that someone exported as a .sqlite file to your own."""
+    """Add a run that someone exported as a .sqlite file to your own.
+
+    \b
+      oddsmith import run.sqlite
+    """
     from engine.runtime.portable import import_portable
     from tui_app.cli.output import note, print_json
     from tui_app.cli.stored import database

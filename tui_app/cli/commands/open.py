@@ -4,13 +4,15 @@ import sys
 
 import click
 
+from tui_app.cli.completion import runs
+
 
 def at_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 @click.command("open")
-@click.argument("run", required=False)
+@click.argument("run", required=False, shell_complete=runs)
 def open_app(run: str | None) -> None:
     """Open the app, on RUN if one is given.
 
@@ -43,7 +45,7 @@ def mcp() -> None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
-    """Print a script that completes commands and options in your shell.
+    """Print a script that completes commands, options and runs in your shell.
 
     \b
       eval "$(oddsmith completion bash)"    in ~/.bashrc

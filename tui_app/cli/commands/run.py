@@ -44,7 +44,14 @@ def run(**options: Any) -> None:
 @name_option
 @running_options
 def demo(**options: Any) -> None:
-    """A real run on bundled notes, with no key and no web."""
+    """A real run on bundled notes, with no key and no web.
+
+    The embedded model downloads once (3.4 GB), and the run then takes some minutes.
+
+    \b
+      oddsmith demo
+      oddsmith demo --model openai/gpt-5-mini --depth quick
+    """
     from importlib.resources import files
 
     from tui_app.cli import running

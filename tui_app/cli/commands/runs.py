@@ -6,14 +6,25 @@ from typing import Any
 
 import click
 
-from tui_app.cli.options import as_of_option, json_option, run_argument, running_options
+from tui_app.cli.options import (
+    as_of_option,
+    json_option,
+    run_argument,
+    running_options,
+    stage_option,
+)
 
 
 @click.command("list")
 @click.option("--search", default="", metavar="TEXT", help="Only runs that mention this.")
 @json_option
 def list_runs(search: str, as_json: bool) -> None:
-    """List runs, newest first."""
+    """List runs, newest first.
+
+    \b
+      oddsmith list
+      oddsmith list --search inflation --json
+    """
     from engine.runtime import lifecycle
     from engine.runtime.text import money
     from storage import calls
@@ -34,11 +45,12 @@ def list_runs(search: str, as_json: bool) -> None:
         print_json(listed)
     elif listed:
         print_table(
-            ["Run", "Started", "Status", "Cost", "Question"],
+            ["Run", "Started", "Workflow", "Status", "Cost", "Question"],
             [
                 [
                     r["name"] or r["run"],
                     r["created"],
+                    r["workflow"],
                     r["status"],
                     money(r["cost"]),
                     r["question"][:80],
@@ -46,6 +58,8 @@ def list_runs(search: str, as_json: bool) -> None:
                 for r in listed
             ],
         )
+    elif search:
+        note(f"No run mentions {search!r}.")
     else:
         note("No runs yet. Try `oddsmith demo`.")
 
@@ -57,6 +71,10 @@ def show(run: str, as_json: bool) -> None:
     """Print a run's report, or its progress.
 
     RUN is an id, a name, a unique prefix or `last`.
+
+    \b
+      oddsmith show last | less
+      oddsmith show last --json | jq '.forecasts[0].probability'
     """
     from tui_app.cli.showing import print_outcome
     from tui_app.cli.stored import stored_run
@@ -66,7 +84,7 @@ def show(run: str, as_json: bool) -> None:
 
 @click.command()
 @run_argument
-@click.option("--from", "redo", metavar="STAGE", help="Redo this stage and those that use it.")
+@stage_option("--from", "redo", help="Redo this stage and those that use it.")
 @click.option("--wrap-up", is_flag=True, help="Write the report from what is there so far.")
 @as_of_option
 @running_options
@@ -88,7 +106,12 @@ def resume(run: str, **options: Any) -> None:
 @run_argument
 @json_option
 def cancel(run: str, as_json: bool) -> None:
-    """Stop a run's spending. It can be resumed."""
+    """Stop a run's spending. It can be resumed.
+
+    \b
+      oddsmith cancel last
+      oddsmith resume last --wrap-up    a report from the work so far
+    """
     from engine.runtime import lifecycle
     from tui_app.cli.output import note, print_json
     from tui_app.cli.stored import stored_run
@@ -99,10 +122,10 @@ def cancel(run: str, as_json: bool) -> None:
     row = lifecycle.find(db, row.id)
     if as_json:
         print_json({"run": row.id, "status": row.status})
-    elif was_running:
+    elif was_running and row.status == "stopped":
         note(f"Run {row.id} cancelled. Go on from here: oddsmith resume {row.id}")
     else:
-        note(f"Run {row.id} was not running; it is {row.status}.")
+        note(f"Run {row.id} is {row.status}, so there was nothing to cancel.")
 
 
 @click.command()
@@ -110,7 +133,11 @@ def cancel(run: str, as_json: bool) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first at a terminal.")
 @json_option
 def delete(run: str, yes: bool, as_json: bool) -> None:
-    """Delete a run, with its calls and forecasts."""
+    """Delete a run, with its calls and forecasts.
+
+    \b
+      oddsmith delete 3fa9c1 --yes
+    """
     from engine.runtime import lifecycle
     from engine.runtime.text import one_line
     from tui_app.cli.output import note, print_json

@@ -1,0 +1,62 @@
+"""What the shell offers for runs, stages and models. A fault here just offers nothing."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+import click
+from click.shell_completion import CompletionItem
+
+MOST_RUNS = 200
+
+Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
+
+
+def _completer(described: Callable[[click.Context], Mapping[str, str]]) -> Completer:
+    def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
+        from engine.runtime.errors import OddsmithError
+        from engine.runtime.text import one_line
+        from storage.database import StorageError
+
+        with suppress(OddsmithError, StorageError):
+            return [
+                CompletionItem(word, help=one_line(about)[:60] or None)
+                for word, about in described(ctx).items()
+                if word.startswith(typed)
+            ]
+        return []
+
+    return complete
+
+
+@_completer
+def runs(_: click.Context) -> dict[str, str]:
+    from storage.runs import recent
+    from tui_app.cli.stored import database
+
+    # Shells insert a word as it is, so a name that would need quoting gives way to the id.
+    return {"last": "The newest run"} | {
+        row.name if row.name and row.name.replace("-", "_").isidentifier() else row.id: row.question
+        for row in recent(database(), limit=MOST_RUNS)
+    }
+
+
+@_completer
+def stages(ctx: click.Context) -> dict[str, str]:
+    from tui_app.cli.stored import stored_run
+    from tui_app.launch import workflow_named
+
+    command = ctx.command_path.split()[1:]
+    if command == ["resume"]:  # in a half-typed line, click leaves the arguments unparsed
+        name = stored_run(ctx.params.get("run") or next(iter(ctx.args), "last"))[1].workflow
+    elif command[-1] in ("screen", "portfolio"):
+        name = command[-1]
+    else:
+        name = "forecast" if command[0] in ("run", "demo", "fork") else command[0]
+    return {stage.name: "" for stage in workflow_named(name).stages}
+
+
+@_completer
+def models(_: click.Context) -> dict[str, str]:
+    from engine.models.providers import providers
+
+    return {one.example_model: one.label for one in providers().values()}
