@@ -6,6 +6,7 @@ and in Word.
 
 import datetime as dt
 from collections.abc import Iterator
+from itertools import starmap
 
 from engine.documents.charts import Figure
 from engine.documents.drawing.specs import height
@@ -26,11 +27,12 @@ from engine.documents.report import (
 )
 from engine.documents.words import word
 
-TWO_PAGES = 100
+TWO_PAGES = 116
 LINE_CELLS = 88
 HEADING = 2.6
 MOST_NOTICES = 3
 PIXELS_PER_LINE = 19
+Piece = tuple[Block, bool]  # a block of one item or row, and whether it continues the one before
 
 
 def brief(report: Report, issued: dt.date) -> Report:
@@ -39,7 +41,9 @@ def brief(report: Report, issued: dt.date) -> Report:
     short.issued, short.author = issued, _clipped(report.author or "Oddsmith", 2)
     short.title, short.subtitle = _clipped(report.title, 3), _clipped(report.subtitle, 2)
     short.notices = [_clipped(notice, 3) for notice in report.notices[:MOST_NOTICES]]
-    chosen = [one for one in short.sections if one.part == "front" or one.brief]
+    chosen = [one for one in short.sections if one.part == "front" or one.brief is True]
+    spare = [one for one in short.sections if one.brief == "if room" and one.part == "body"]
+    order = [id(one) for one in short.sections]
     short.sections = chosen or [one for _, one in outline(short.sections)][:1]
 
     waiting = [(one, list(_pieces(one))[::-1]) for _, one in outline(short.sections)]
@@ -47,28 +51,42 @@ def brief(report: Report, issued: dt.date) -> Report:
     titles = {source.id: f"{source.title} {source.publisher}" for source in report.sources}
     listed: set[str] = set()
     is_cut = len(report.notices) > MOST_NOTICES
+
+    def took(section: Section, pieces: list[Piece]) -> bool:
+        """Adds all of them, if they fit with the sources that they bring."""
+        nonlocal room
+        lines = [line for piece, _ in pieces for line in texts(piece)]
+        cited = {q.source for line in lines for span in line for q in span.citations} - listed
+        needed = sum(starmap(_height, pieces)) + (0 if section.blocks else _heading_height(section))
+        needed += sum(_lines(titles.get(one, ""), 76) * 0.8 + 0.4 for one in cited)
+        if needed > room:
+            return False
+        room -= needed
+        listed.update(cited)
+        for piece, continues in pieces:
+            _append(section, piece, continues)
+        return True
+
     for section, pieces in waiting:
         section.blocks = []
         room -= 0 if pieces else _heading_height(section)
     while waiting := [(section, pieces) for section, pieces in waiting if pieces]:
         for section, pieces in waiting:
-            piece, continues = pieces.pop()
-            cited = {q.source for line in texts(piece) for span in line for q in span.citations}
-            needed = _height(piece, continues) + (0 if section.blocks else _heading_height(section))
-            needed += sum(_lines(titles.get(one, ""), 76) * 0.8 + 0.4 for one in cited - listed)
-            if needed <= room:
-                room, listed = room - needed, listed | cited
-                _append(section, piece, continues)
-            elif not isinstance(piece, Figure):  # text that follows may lean on what was left out
+            piece = pieces.pop()
+            if not took(section, [piece]) and not isinstance(piece[0], Figure):
                 is_cut = True
-                pieces.clear()
+                pieces.clear()  # text that follows may lean on what was left out
+    for section in [] if is_cut else spare:
+        pieces, section.blocks = list(_pieces(section)), []
+        if took(section, pieces) or took(section, [p for p in pieces if texts(p[0])]):
+            short.sections.append(section)
+    short.sections.sort(key=lambda one: order.index(id(one)))
     if is_cut:
         short.notices.append(word(report, "More in the full report."))
     return short
 
 
-def _pieces(section: Section) -> Iterator[tuple[Block, bool]]:
-    """Blocks of one item or row each, and whether each continues the block before it."""
+def _pieces(section: Section) -> Iterator[Piece]:
     for block in shown_blocks(section):
         if isinstance(block, Bullets):
             for index, item in enumerate(block.items):
@@ -117,7 +135,7 @@ def _heading_height(section: Section) -> float:
 
 
 def _with_marks(line: Text) -> str:
-    return plain(line) + " [1]" * sum(len(span.citations) for span in line)
+    return plain(line) + " [1]" * sum(len({q.source for q in span.citations}) for span in line)
 
 
 def _lines(words: str, cells: int = LINE_CELLS) -> int:

@@ -69,37 +69,30 @@ async def write_prose(
     """
     if run.is_small(WRITE.role) or not claims:
         return quoted_paragraphs(claims.claims, words)
-    given = "\n".join([run.request.question, *(one.statement for one in probabilities)])
-    checker = _Checker(claims, probabilities, given, f"{run.request.as_of} {background}")
-    variables: dict[str, Any] = {
-        "question": run.request.question,
-        "as_of": run.request.as_of,
-        "background": background,
-        "probabilities": [f"{percent(one.value)}: {one.statement}" for one in probabilities],
-        "claims": str(claims),
-        "task": task,
-        "words": words,
-    }
-
-    async def write(most: int, failed: Sequence[dict[str, str]] = ()) -> list[Written]:
-        narrow: Narrowing = {
-            "paragraphs": between(1, most),
-            "claims": {"items": {"maximum": len(claims)}},
-        }
-        asking = ask(run, WRITE, variables | {"failed": failed}, narrow=narrow)
-        reply = await run.optional("Part of the text", asking)
-        return reply.paragraphs if reply else []
-
-    drafts = await write(2 + words // PARAGRAPH_WORDS)
-    if faults := {at: fault for at, one in enumerate(drafts) if (fault := checker.fault(one))}:
+    writer = _Writer(run, task, claims, words, background, probabilities)
+    drafts = await writer.write()
+    if faults := {at: fault for at, one in enumerate(drafts) if (fault := writer.fault(one))}:
         failed = [{"draft": drafts[at].model_dump_json(), "fault": faults[at]} for at in faults]
-        for at, rewritten in zip(faults, await write(len(failed), failed), strict=False):
+        for at, rewritten in zip(faults, await writer.write(failed), strict=False):
             drafts[at] = rewritten
-    sound = [one for one in drafts if not checker.fault(one)]
-    if len(sound) < len(drafts):
-        run.log(f"Left out {len(drafts) - len(sound)} paragraphs that failed their checks twice")
-    distinct = {one.model_dump_json(): one for one in sound}.values()
-    return list(map(checker.paragraph, distinct)) or quoted_paragraphs(claims.claims, words)
+    paragraphs, still_failing = writer.checked(drafts)
+    if still_failing:
+        run.log(f"Left out {len(still_failing)} paragraphs that failed their checks twice")
+    return paragraphs or quoted_paragraphs(claims.claims, words)
+
+
+async def draft_prose(
+    run: Run[Any],
+    task: str,
+    claims: NumberedClaims,
+    *,
+    words: int,
+    background: str = "",
+    probabilities: Sequence[Stated] = (),
+) -> tuple[list[Paragraph], list[str]]:
+    """One call, for a caller that will revise: the sound paragraphs, and each other one's fault."""
+    writer = _Writer(run, task, claims, words, background, probabilities)
+    return writer.checked(await writer.write())
 
 
 def quoted_paragraphs(claims: Iterable[Claim], words: int) -> list[Paragraph]:
@@ -155,13 +148,42 @@ def sound_text(run: Run[Any], text: str, claims: Sequence[Claim]) -> str:
 
 
 @dataclass(frozen=True)
-class _Checker:
+class _Writer:
+    run: Run[Any]
+    task: str
     claims: NumberedClaims
+    words: int
+    background: str
     probabilities: Sequence[Stated]
-    given: str
-    dated: str
+
+    async def write(self, failed: Sequence[dict[str, str]] = ()) -> list[Written]:
+        variables = {
+            "question": self.run.request.question,
+            "as_of": self.run.request.as_of,
+            "background": self.background,
+            "probabilities": [f"{percent(p.value)}: {p.statement}" for p in self.probabilities],
+            "claims": str(self.claims),
+            "task": self.task,
+            "words": self.words,
+            "failed": failed,
+        }
+        narrow: Narrowing = {
+            "paragraphs": between(1, len(failed) or 2 + self.words // PARAGRAPH_WORDS),
+            "claims": {"items": {"maximum": len(self.claims)}},
+        }
+        asking = ask(self.run, WRITE, variables, narrow=narrow)
+        reply = await self.run.optional("Part of the text", asking)
+        return reply.paragraphs if reply else []
+
+    def checked(self, drafts: Sequence[Written]) -> tuple[list[Paragraph], list[str]]:
+        faults = list(map(self.fault, drafts))
+        sound = [one for one, fault in zip(drafts, faults, strict=True) if not fault]
+        distinct = {one.model_dump_json(): one for one in sound}.values()
+        return list(map(self._paragraph, distinct)), list(filter(None, faults))
 
     def fault(self, written: Written) -> str:
+        request = self.run.request
+        given = "\n".join([request.question, *(one.statement for one in self.probabilities)])
         for line in written.sentences:
             text, picked = _cleaned(line), self.claims.pick(line.claims)
             if any(not 1 <= int(n) <= len(self.probabilities) for n in _PLACEHOLDER.findall(text)):
@@ -171,13 +193,13 @@ class _Checker:
                 return f"This is not a complete sentence: {text}"
             if _FOREIGN.search(bare):
                 return f"This has braces, a web address or a claim's number in its text: {text}"
-            if not supports_figures(picked, bare, self.given, self.dated):
+            if not supports_figures(picked, bare, given, f"{request.as_of} {self.background}"):
                 return f"This gives a figure or date that is not in the claims it cites: {text}"
         if not any(self.claims.pick(line.claims) for line in written.sentences):
             return "It cites no claim."
         return ""
 
-    def paragraph(self, written: Written) -> Paragraph:
+    def _paragraph(self, written: Written) -> Paragraph:
         return Paragraph(spans=_spaced(map(self._spans, written.sentences)))
 
     def _spans(self, line: Line) -> list[Span]:

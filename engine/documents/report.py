@@ -64,6 +64,7 @@ class SimulatedQuote(BaseModel):
 
 Block = Annotated[Paragraph | Bullets | Table | SimulatedQuote | Chart, Field(discriminator="kind")]
 Part = Literal["front", "body", "appendix"]  # "front" is page one
+InBrief = bool | Literal["if room"]  # the last joins it only whole, after the rest
 
 
 class Section(BaseModel):
@@ -71,7 +72,7 @@ class Section(BaseModel):
     blocks: list[Block] = []
     sections: list["Section"] = []
     part: Part = "body"  # read on top-level sections only, as is `brief`
-    brief: bool = False  # in the client brief, which also holds the front sections
+    brief: InBrief = False  # the client brief also holds the front sections
 
 
 class Report(BaseModel):
@@ -123,7 +124,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[TextLike]], title: str
 
 
 def section(
-    title: str, *content: Block | Section | str | None, part: Part = "body", brief: bool = False
+    title: str, *content: Block | Section | str | None, part: Part = "body", brief: InBrief = False
 ) -> Section:
     """A string becomes a paragraph. `None` and whatever is empty are left out."""
     items = [paragraph(item) if isinstance(item, str) else item for item in content if item]

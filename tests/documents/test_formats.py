@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 from functools import partial
+from itertools import combinations
 
 import lxml.html
 import pypdfium2
@@ -120,7 +121,7 @@ def test_text_charts_fit_their_width(width, label):
 
 def test_a_text_bar_is_as_long_as_its_value():
     chart = charts.BarChart(title="", bars=[charts.Bar(label="Up", value=0.25)])
-    assert text_chart(chart, 47) == "Up " + "█" * 10 + "·" * 30 + " 25%"
+    assert text_chart(chart, 48) == "Up  " + "█" * 10 + "·" * 30 + " 25%"
 
 
 @pytest.mark.parametrize("value", [0, -3.5, 2e12])
@@ -167,3 +168,35 @@ def test_a_brief_fits_two_pages_and_keeps_what_changed(words):
     pages = pdf_pages(brief(long_report(words), DAY))
     assert len(pages) == 2
     assert "Up from 36%" in "".join(pages) and "More in the full report" in pages[0]
+
+
+def test_a_brief_fills_its_room_with_whole_sections_only():
+    sections = [
+        section("Answer", "Yes.", part="front"),
+        section("Too long", *["Rates may rise. " * 30] * 30, brief="if room"),
+        section("Short", bullets(["One", "Two"]), brief="if room"),
+        section("Table", "Flagged.", brief=True),
+    ]
+    short = brief(Report(title="t", sections=sections), DAY)
+    assert [one.title for one in short.sections] == ["Answer", "Short", "Table"]
+    assert short.sections[1] == sections[2] and not short.notices
+
+
+def test_word_keeps_each_row_on_one_page_unless_it_is_very_tall():
+    rows = table(["Heading"], [["Short"], ["Long words. " * 300], ["Short"]])
+    packed = render_as(".docx", Report(title="t", sections=[section("s", rows)])).content
+    written = zipfile.ZipFile(io.BytesIO(packed)).read("word/document.xml").split(b"<w:tr>")
+    assert [b"<w:cantSplit/>" in row for row in written[2:]] == [True, False, True]
+
+
+def test_sample_sizes_do_not_hide_each_other():
+    bins = [
+        charts.Bin(series=name, predicted=at, observed=0.5, count=12345)
+        for name in "AB"
+        for at in (0.49, 0.5, 0.99, 1)
+    ]
+    picture = svg(charts.Calibration(title="t", bins=bins), Report(title=""))
+    places = re.findall(r"translate\(([\d.]+),([\d.]+)\)[^>]*>n=", picture)
+    assert len(places) == len(bins)
+    for (x, y), (x2, y2) in combinations([tuple(map(float, one)) for one in places], 2):
+        assert abs(x - x2) > 45 or abs(y - y2) > 10

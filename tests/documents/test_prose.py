@@ -1,6 +1,6 @@
 import pytest
 
-from engine.documents.prose import Stated, write_prose
+from engine.documents.prose import Stated, draft_prose, write_prose
 from engine.documents.report import plain
 from engine.evidence.claims import NumberedClaims, quoted
 from storage.records.evidence import Citation, Source
@@ -78,3 +78,9 @@ async def test_with_no_sound_paragraph_the_claims_are_quoted(open_run, model):
     (one,) = await written(open_run, model, [])
     assert plain(one.spans) == "10 January 2030: " + " ".join(FACTS)
     assert all(span.verbatim for span in one.spans if span.citations)
+
+
+async def test_a_draft_takes_one_call_and_hands_back_its_faults(open_run, model):
+    model.replies["Prose"] = {"paragraphs": [SOUND, paragraph("It fell by 41 percent.")]}
+    sound, faults = await draft_prose(await open_run(request()), "Explain.", CLAIMS, words=200)
+    assert len(sound) == len(faults) == len(model.requests) == 1 and "41 percent" in faults[0]

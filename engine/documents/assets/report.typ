@@ -27,12 +27,14 @@
 #set table.hline(stroke: 0.8pt + ink)
 #show table: set align(start)
 
-#let Cell(it) = small(9pt, it)
+// A row stays on one page unless it is very tall.
+#let Cell(it) = layout(room => block(
+  breakable: measure(small(9pt, it), width: room.width).height > 8cm, small(9pt, it)))
 #let ColumnHeading(it) = small(8.5pt, weight: "bold", it)
 #let Caption(it) = block(sticky: true, above: 16pt, below: 7pt, small(9.5pt, weight: "bold", it))
 #let Chart(it) = it
 #let Note(it) = block(above: 5pt, small(8.5pt, fill: muted, it))
-#let Source(it) = block(above: 8pt, below: 5pt, small(9pt, it))
+#let Source(it) = block(breakable: false, above: 8pt, below: 5pt, small(9pt, it))
 #let Quotation(it) = block(spacing: 5pt, inset: (x: 16pt), text(9.5pt, fill: muted, it))
 #let Notice(it) = block(
   width: 100%, inset: 8pt, spacing: 6pt, fill: rgb("#fdf5e6"),
@@ -43,11 +45,11 @@
     stroke: (paint: rgb("#7a5ba6"), thickness: 0.5pt, dash: "dashed"), it)
 }
 
-#let contents() = {
+#let contents() = context {
   show outline.entry: it => small(9pt, it)
   show outline.entry: set block(above: 6pt)
   set outline.entry(fill: line(length: 100%, stroke: 0.4pt + rule))
-  outline(title: [$contents$], depth: 1)
+  block(breakable: query(heading.where(level: 1)).len() > 30, outline(title: [$contents$], depth: 1))
 }
 
 #block(below: 10pt, small(8pt, fill: accent, weight: "bold", tracking: 1.4pt)[ODDSMITH])

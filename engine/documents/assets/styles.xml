@@ -105,7 +105,6 @@
       <w:tblBorders><w:bottom w:val="single" w:sz="4" w:color="D9DEE3"/><w:insideH w:val="single" w:sz="4" w:color="D9DEE3"/></w:tblBorders>
       <w:tblCellMar><w:left w:w="90" w:type="dxa"/><w:right w:w="90" w:type="dxa"/></w:tblCellMar>
     </w:tblPr>
-    <w:trPr><w:cantSplit/></w:trPr>
     <w:tblStylePr w:type="firstRow">
       <w:tcPr><w:tcBorders><w:bottom w:val="single" w:sz="8" w:color="1C2733"/></w:tcBorders></w:tcPr>
     </w:tblStylePr>

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import accumulate
 
 from engine.documents import charts
 from engine.documents.charts import Chart, percent, shown
@@ -208,31 +209,50 @@ def _allies_together(actors: list[str], links: list[charts.Link]) -> list[str]:
 
 
 def _calibration(chart: charts.Calibration, report: Report) -> Spec:
-    share = {
-        "type": "quantitative",
-        "scale": {"domain": [0, 1]},
-        "axis": {"format": ".0%", "tickCount": 5},
-    }
+    """Each series has a line of sample sizes above the plot, where no dot can hide them."""
+    names = list(dict.fromkeys(one.series for one in chart.bins))
+    top = LINE * len(names) + 8
+
+    def share(field: str, title: str, **scale: object) -> Spec:
+        return {
+            "field": field,
+            "type": "quantitative",
+            "scale": {"domain": [0, 1], **scale},
+            "axis": {"format": ".0%", "tickCount": 5},
+            "title": inline(word(report, title)),
+        }
+
     at = {
-        "x": share | {"field": "x", "title": inline(word(report, "Forecast probability"))},
-        "y": share | {"field": "y", "title": inline(word(report, "Observed frequency"))},
+        "x": share("x", "Forecast probability"),
+        "y": share("y", "Observed frequency", range=[top + 260, top]),
     }
     bins = [
         {
             "x": one.predicted,
             "y": one.observed,
             "series": inline(one.series),
-            "text": f"n={one.count}",
             "tip": f"{one.series}: {percent(one.predicted)} → {percent(one.observed)}"
             f" (n={one.count})",
         }
         for one in chart.bins
     ]
-    series = colour(list(dict.fromkeys(one.series for one in chart.bins)), legend=True)
-    count = {"type": "text", "dy": -12, "fontSize": 10, "color": MUTED}
+    counts = []
+    for line, name in enumerate(names):
+        own = sorted((one.predicted, one.count) for one in chart.bins if one.series == name)
+        counts += [
+            {"x": x, "y": LINE * line + 4, "series": inline(name), "text": f"n={count:,}"}
+            for x, (_, count) in zip(_apart([x for x, _ in own]), own, strict=True)
+        ]
+    series, label = colour(names, legend=True), {"type": "text", "fontSize": 10}
     layers = [
         layer({"type": "line", **GUIDE}, [{"x": 0, "y": 0}, {"x": 1, "y": 1}], **at),
         layer(DOT, bins, color=series, **at),
-        layer(count, bins, text={"field": "text"}, **at),
+        layer(label, counts, x=at["x"], y=pixels("y"), text={"field": "text"}, color=series),
     ]
-    return figure(layers, 260)
+    return figure(layers, top + 260)
+
+
+def _apart(places: list[float], gap: float = 0.09) -> list[float]:
+    """Rising places from 0 to 1, moved no more than it takes to leave a label's width between."""
+    spaced = accumulate(places, lambda before, place: max(place, before + gap))
+    return [min(place, 1 - gap * (len(places) - 1 - at)) for at, place in enumerate(spaced)]

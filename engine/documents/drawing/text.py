@@ -36,7 +36,7 @@ def text_chart(chart: Chart, width: int = 80) -> str:
             lines = _network(chart, width)
         case charts.Calibration():
             lines = _calibration(chart, width)
-    if isinstance(chart, charts.Measured) and chart.unit:
+    if isinstance(chart, charts.BarChart) and chart.unit:
         lines += wrap(f"({chart.unit})", width)
     return "\n".join(set_cell_size(line, width).rstrip() for line in lines)
 
@@ -75,7 +75,8 @@ def _dots(chart: charts.DotChart, width: int) -> list[str]:
     keys = [f"{marker} {name}" for name, marker in markers.items()]
     if chart.reference:
         keys.append(f"│ {chart.reference.label} {shown(chart.reference.value, chart.scale)}")
-    keys.append(f"[{shown(low, chart.scale)} … {shown(high, chart.scale)}]")
+    span = f"{shown(low, chart.scale)} … {shown(high, chart.scale)} {chart.unit}"
+    keys.append(f"[{span.strip()}]")
     return _rows([row.label for row in chart.rows], figures, width, draw) + _legend(keys, width)
 
 
@@ -85,7 +86,7 @@ def _rows(
     """A track and a figure per label: beside the label where all are short, else under it."""
     label_room = max(cell_len(inline(label)) for label in labels)
     beside = label_room <= width // 3
-    indent = label_room + 1 if beside else 2
+    indent = label_room + 2 if beside else 2
     figure_room = max(map(len, figures))
     room = max(5, width - indent - figure_room - 1)
     lines = []
@@ -112,10 +113,12 @@ def _lines(chart: charts.LineChart, width: int) -> list[str]:
     ticks = {first + (last - first) * step // (count - 1) for step in range(count)}
     dates = {float(day): dt.date.fromordinal(day).isoformat() for day in sorted(ticks)}
     markers = ["braille"] if len(paths) == 1 and len(days) > 1 else list(MARKERS)
+    latest = [shown(round(path[-1][1], 3) or path[-1][1], chart.scale) for path in paths]
     keys = [
-        f"{'' if marker == 'braille' else marker} {series.name} {shown(path[-1][1], chart.scale)}"
-        for series, path, marker in zip(drawn, paths, cycle(markers))
+        f"{'' if marker == 'braille' else marker} {series.name} {value}"
+        for series, value, marker in zip(drawn, latest, cycle(markers))
     ]
+    keys += [f"({chart.unit})"] * bool(chart.unit)
     plot = _plot(zip(paths, cycle(markers)), dates, charts.extent(chart), chart.scale, width)
     return plot + _legend(keys, width)
 

@@ -12,6 +12,7 @@ from engine.documents.formats import Rendered, asset
 from engine.documents.report import Report
 from engine.documents.words import base_language
 
+LONGEST_WHOLE_ROW = 1200  # bytes of text
 _A4 = (
     b'<w:sectPr><w:footerReference w:type="default" r:id="footer"/>'
     b'<w:pgSz w:w="11906" w:h="16838"/><w:pgMar w:top="1134" w:right="1247"'
@@ -40,9 +41,8 @@ def render(report: Report, stem: str) -> Rendered:
         parts = {name: plain.read(name) for name in plain.namelist()}
     styles = asset("styles.xml").replace("LANGUAGE", base_language(report.language))
     parts["word/styles.xml"] = styles.encode()
-    parts["word/document.xml"] = re.sub(
-        rb"(?s)<w:sectPr>.*</w:sectPr>", _A4, parts["word/document.xml"]
-    )
+    document = re.sub(rb"(?s)<w:sectPr>.*</w:sectPr>", _A4, parts["word/document.xml"])
+    parts["word/document.xml"] = re.sub(rb"(?s)<w:tr>(?!\s*<w:trPr>)(.*?</w:tr>)", _whole, document)
     parts["word/footer.xml"] = _FOOTER
     for name, entry in _FOOTER_ENTRIES.items():
         entries, opening, end = parts[name].rpartition(b"</")
@@ -52,3 +52,9 @@ def render(report: Report, stem: str) -> Rendered:
         for name, content in parts.items():
             styled.writestr(name, content)
     return Rendered(packed.getvalue())
+
+
+def _whole(row: re.Match[bytes]) -> bytes:
+    """Keeps a row on one page, which a table's style cannot. Word would clip a very tall one."""
+    is_short = len(re.sub(rb"<[^>]*>\s*", b"", row[1])) <= LONGEST_WHOLE_ROW
+    return b"<w:tr>" + b"<w:trPr><w:cantSplit/></w:trPr>" * is_short + row[1]
