@@ -1,6 +1,7 @@
 """The saved example is what the welcome screen opens, and also the fixture of file format 1.
 
-Every later migration must open it, so never remake the file to get one of these tests to pass.
+Every later migration must open it, so never remake its journal or schema to get a test to pass.
+When code lays the report out differently, store in it the report that its own replay gives.
 """
 
 from importlib.resources import as_file, files
@@ -55,3 +56,7 @@ def test_migrating_it_gives_the_schema_of_a_new_file(db, example, tmp_path):
         return {row["sql"] for row in of.rows("SELECT sql FROM sqlite_master")}
 
     assert schema(portable.copy_of(example, tmp_path)) == schema(db)
+
+
+def test_it_replays_to_the_same_forecasts_and_report(cli, example):
+    assert "replayed offline; no faults" in cli("verify", example).output

@@ -1,6 +1,7 @@
 """Finding a forecast among all runs, and recording how it turned out."""
 
 import datetime as dt
+import re
 import time
 
 from engine.runtime.errors import InputError
@@ -43,7 +44,7 @@ def resolve(
     forecast, holders = find_forecast(db, reference)
     outcome = Outcome(
         id=forecast.id,
-        answer=_read_answer(forecast, answer.strip()),
+        answer=read_answer(forecast, answer.strip()),
         date=on or min(dt.date.today(), forecast.resolves_on),
         recorded_at=time.time(),
         by_market=by_market,
@@ -70,7 +71,7 @@ async def resolve_from_market(
     return resolve(db, forecast.id, VOID if answer == "split" else answer, by_market=True)
 
 
-def _read_answer(forecast: Forecast, answer: str) -> str:
+def read_answer(forecast: Forecast, answer: str) -> str:
     from engine.evidence.cells import parse_date, parse_number
 
     said, kind = answer.casefold(), forecast.answer_type
@@ -79,8 +80,9 @@ def _read_answer(forecast: Forecast, answer: str) -> str:
     if kind == "yes_no" and said in _YES_NO:
         return _YES_NO[said]
     names = [option.name for option in forecast.options]
+    word = re.compile(rf"(?<![a-z]){re.escape(said)}(?![a-z])")  # "no" does not mean Norway
     matches = [name for name in names if said == name.casefold()]
-    if len(matches := matches or [name for name in names if said in name.casefold()]) == 1:
+    if said and len(matches := matches or [n for n in names if word.search(n.casefold())]) == 1:
         return matches[0]
     try:
         if kind == "when" and (date := parse_date(answer)):
@@ -89,10 +91,10 @@ def _read_answer(forecast: Forecast, answer: str) -> str:
             return str(number)
     except ValueError:
         pass
-    wanted = {
-        "yes_no": "yes, no",
-        "who": ", ".join(names),
-        "how_much": f"a number in {forecast.unit}" if forecast.unit else "a number",
-        "when": "a date",
-    }
-    raise InputError(f"{answer!r} does not answer this forecast. Give {wanted[kind]} or void.")
+    if kind == "how_much":
+        unit = f" ({forecast.unit})" * bool(forecast.unit)
+        raise InputError(f"{answer!r} does not answer this forecast. Give a number{unit} or void.")
+    if kind == "when":
+        raise InputError(f"{answer!r} does not answer this forecast. Give a date or void.")
+    choices = ", ".join(names or ["yes", "no"])
+    raise InputError(f"{answer!r} does not answer this forecast. Give {choices} or void.")

@@ -80,6 +80,8 @@ def _questions(db: Database) -> list[_Question]:
         if (key := view.forecast or mains.get(run)) in questions:
             questions[key].views.append(view)
     for question in questions.values():
+        kind = question.states[-1][1].answer_type  # another run may have read it as another kind
+        question.states = [state for state in question.states if state[1].answer_type == kind]
         question.states.sort(key=lambda state: (state[0].request["as_of"], state[0].created_at))
     return list(questions.values())
 

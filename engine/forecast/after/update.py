@@ -16,7 +16,7 @@ from engine.forecast.odds.anchoring import requoted
 from engine.forecast.odds.outlook import Judgement, Outlook
 from engine.forecast.odds.settling import settled, with_history
 from engine.forecast.odds.sizes import SIZES
-from engine.forecast.odds.stage import announce, forecast_work
+from engine.forecast.odds.stage import forecast_work, saved
 from engine.forecast.report import body, changes
 from engine.forecast.report.narrative import Narrative, wide_gaps
 from engine.forecast.report.stage import publish
@@ -59,11 +59,10 @@ async def research(run: ForecastRun) -> News:
     merged = with_findings(old, found)
     run.save([*merged.sources, *merged.claims])
     await account_for_files(run, citations_of(merged.claims))
-    status = changes.news_status(found, earlier.outlook.as_of)
     if found.failed:
-        run.degrade(status)
+        run.degrade(f"The search for news failed ({'; '.join(found.failures[:1])}).")
     else:
-        run.log(status)
+        run.log(f"New claims since {earlier.outlook.as_of}: {len(found.claims)}")
     return News(**dict(merged), found=found, before=earlier.outlook, narrative=earlier.narrative)
 
 
@@ -124,7 +123,7 @@ async def forecast(run: ForecastRun, research: News) -> Outlook:
         outlook, reasons = await reconsider(run, outlook, research, research.found.claims)
     outlook = outlook.model_copy(update={"as_of": run.request.as_of})
     outlook = with_history(settled(outlook, research.sources), "update", reasons)
-    announce(run, outlook, "Updated")
+    run.log(f"Updated: {saved(run, outlook)}", kind="answer")
     return outlook
 
 

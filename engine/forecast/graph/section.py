@@ -6,18 +6,18 @@ from engine.documents.charts import Link, Network
 from engine.documents.report import Section, Span, bullets, cited, section
 from engine.forecast.graph.output import Graph
 from engine.forecast.graph.queries import Chain, KnowledgeGraph
-from engine.forecast.leads import Lead
+from engine.forecast.leads import Probe
 from engine.runtime.text import capitalised
 
 MOST_DRAWN, MOST_LISTED, MOST_CHAINS = 16, 6, 3
 MOST_CAUSES_TRIED = 200
 
 
-def graph_leads(graph: Graph, limit: int = 2) -> list[Lead]:
+def graph_leads(graph: Graph, limit: int = 2) -> list[Probe]:
     current = _current(graph)
     return [
-        Lead(
-            question=f"What is the latest evidence on {current.nodes[chain.source].name}, "
+        Probe(
+            doubt=f"What is the latest evidence on {current.nodes[chain.source].name}, "
             f"and is it {'adding to' if chain.sign > 0 else 'holding back'} "
             f"{current.nodes[chain.target].name}?",
             search=f"{current.nodes[chain.source].name} {current.nodes[chain.target].name}",
@@ -44,6 +44,7 @@ def graph_section(graph: Graph) -> Section:
     latest = {frozenset((edge.source, edge.target)): edge for edge in edges}
     for edge in sorted(edges, key=lambda one: str(one.valid_from or "")):
         latest[frozenset((edge.source, edge.target))] = edge  # the pair keeps its place
+    drawn = list(latest.values())[:MOST_DRAWN]
     links = [
         Link(
             source=nodes[edge.source].name,
@@ -51,12 +52,15 @@ def graph_section(graph: Graph) -> Section:
             label=edge.relation,
             valence=edge.valence,
         )
-        for edge in list(latest.values())[:MOST_DRAWN]
+        for edge in drawn
     ]
+    ties = [edge for edge in drawn if nodes[edge.source].actor and nodes[edge.target].actor]
+    ties = [edge for edge in ties if not edge.sign][:MOST_LISTED]
     return section(
         title,
         " ".join(_shape(current, list(ranks))),
-        Network(title="The main relations", note="Each rests on a cited source.", links=links),
+        Network(title="The main relations", links=links),
+        bullets(cited(f"{capitalised(current.sentence(e))}.", e.citations) for e in ties),
         section("What drives what", bullets(_worded(current, c) for c in _main_chains(current))),
     )
 
@@ -75,7 +79,7 @@ def _shape(graph: KnowledgeGraph, central: list[str]) -> Iterator[str]:
     groups = [[node.name for node in group if node.actor] for group in graph.communities()]
     groups = [group for group in groups if len(group) > 1][:3]
     if len(groups) > 1:
-        listed = "; ".join(", ".join(group[:MOST_LISTED]) for group in groups)
+        listed = "; ".join(f"{one} with {', '.join(rest[:MOST_LISTED])}" for one, *rest in groups)
         yield f"Actors that are closely linked, as friends or as rivals: {listed}."
 
 

@@ -71,9 +71,8 @@ async def graph(run: ForecastRun, research: Research, ontology: Ontology) -> Gra
     dropped = sum(batch.dropped for batch in batches) + [*stated, *ended].count(None)
     edges += filter(None, stated)
     edges = edges or list(_named_together(entities, claims))
-    edges = settled(
-        _dated(edges, run, research), list(filter(None, ended)), ontology.relation_types
-    )
+    endings = _dated(list(filter(None, ended)), run, research)
+    edges = settled(_dated(edges, run, research), endings, ontology.relation_types)
 
     degree = Counter(end for edge in edges for end in (edge.source, edge.target))
     nodes = [node for node in entities.nodes.values() if node.researched or degree[node.id]]

@@ -25,7 +25,8 @@ def settled(
         source = "" if rule == "one source" else edge.source
         target = "" if rule == "one target" else edge.target
         rivals = holding[relation, source, target]
-        same = next((old for old in rivals if _says(old) == _says(edge)), None)
+        alike = 2 if ended else 3  # a claim that a cause has stopped gives it no sign
+        same = next((old for old in rivals if _says(old)[:alike] == _says(edge)[:alike]), None)
         if ended and same is None:  # it held from an unknown day
             if edge.valid_from:
                 dates = {"valid_from": None, "valid_to": edge.valid_from}
@@ -33,6 +34,8 @@ def settled(
             continue
         if same and not (ended and same.researched):
             _add_citations(same, edge)
+            if ended and same.valid_from == edge.valid_from:  # both have their source's date
+                same.valid_from = None
         for old in list(rivals):
             if (old is same) == ended and _is_replaced(old, edge.valid_from):
                 old.valid_to = edge.valid_from

@@ -1,6 +1,7 @@
 """What the forecast and revise stages hand on."""
 
 import datetime as dt
+from collections.abc import Container
 
 from pydantic import BaseModel
 
@@ -18,6 +19,17 @@ class Rules(BaseModel):
     holds: list[tuple[int, int]] = []  # the forecast is certain in the scenario
     fails: list[tuple[int, int]] = []  # it is impossible there
 
+    def without(self, forecasts: Container[int]) -> "Rules":
+        def kept(pairs: list[tuple[int, int]], ends: int) -> list[tuple[int, int]]:
+            return [pair for pair in pairs if not any(end in forecasts for end in pair[:ends])]
+
+        return Rules(
+            implies=kept(self.implies, 2),
+            excludes=kept(self.excludes, 2),
+            holds=kept(self.holds, 1),
+            fails=kept(self.fails, 1),
+        )
+
 
 class Question(BaseModel):
     forecast: Forecast  # its terms; the probability is not yet set
@@ -26,8 +38,8 @@ class Question(BaseModel):
     case_against: str = ""
     cited_for: list[Citation] = []
     cited_against: list[Citation] = []
-    # Where set, it is the main event within this share of the time, and code works it out.
-    share_of_time: float | None = None
+    # The main event by some date. Code works out the embedded model's chance from the days left.
+    at_steady_rate: bool = False
 
 
 class Slate(BaseModel):
@@ -79,6 +91,10 @@ class Outlook(Record):
     scenarios: list[Scenario] = []
     trails: list[Trail] = []
     history: list[Revision] = []
+
+    @property
+    def first_asked(self) -> dt.date:
+        return self.history[0].date if self.history else self.as_of
 
     def records(self) -> list[Record]:
         return [self, *self.forecasts, *self.scenarios, *self.trails, *self.history]

@@ -117,6 +117,7 @@ async def cast_ballot(
         if needs_quantiles:
             variables = shared | {"answer_type": slate.main.answer_type}
             narrow["scenarios"] = exactly(0)
+            del narrow["evidence"]
             given = await ask(run, RANGE, variables, narrow=narrow, sample=sample, model=model)
             ballot.quantiles = given.quantiles()
         return ballot

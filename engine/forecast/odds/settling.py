@@ -1,5 +1,6 @@
 """From ballots to published numbers: pooling, the market, coherence, and the trail of it all."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
@@ -7,8 +8,9 @@ from typing import Literal
 from engine.documents.charts import percent
 from engine.forecast.odds import pooling
 from engine.forecast.odds.coherence import cohere
-from engine.forecast.odds.outlook import Judgement, Outlook, Question
+from engine.forecast.odds.outlook import Ballot, Judgement, Outlook, Question
 from engine.forecast.odds.quantiles import LEVELS, pooled_quantiles
+from engine.runtime.settings import is_embedded
 from engine.runtime.text import counted
 from storage.records.base import digest
 from storage.records.evidence import Citation, Source
@@ -20,8 +22,16 @@ MOST_SHOWN = 3  # of the citations for a move
 
 
 def settled(outlook: Outlook, sources: Iterable[Source]) -> Outlook:
-    """The outlook with its forecasts, scenarios and trails worked out afresh."""
+    """The outlook with its forecasts, scenarios and trails worked out afresh.
+
+    A forecast past its date keeps its last number, which no longer binds the others.
+    """
     slate = outlook.slate
+    passed = [
+        place
+        for place, one in enumerate(outlook.forecasts)
+        if one.resolves_on < outlook.as_of and not slate.questions[place].at_steady_rate
+    ]
     trails = [_trail(outlook, place) for place in range(len(slate.questions))]
     samples = [pooling.normalised(one.scenarios) for one in outlook.ballots if one.scenarios]
     firmness = [ANCHORED if trail.anchor else 1.0 for trail in trails]
@@ -31,7 +41,7 @@ def settled(outlook: Outlook, sources: Iterable[Source]) -> Outlook:
         pooling.pool_shares(samples)
         if samples
         else pooling.normalised([scenario.probability for scenario in slate.scenarios]),
-        slate.rules,
+        slate.rules.without(passed),
         # Scenarios that no sample weighed simply follow the forecasts.
         firmness=[one * (1 if samples else UNMOVABLE) for one in firmness],
         steps=outlook.steps,
@@ -52,11 +62,14 @@ def settled(outlook: Outlook, sources: Iterable[Source]) -> Outlook:
     if main.answer_type == "who":
         _name_leader(outlook, main, trails[0], scenarios)
     elif main.answer_type != "yes_no":
-        repairs = _give_range(outlook, main, trails[0], forecasts[1:])
+        others = [one for place, one in enumerate(forecasts) if place and place not in passed]
+        repairs = _give_range(outlook, main, trails[0], others)
     titles = {source.id: source.title for source in sources}
     for question, forecast, trail in zip(slate.questions, forecasts, trails, strict=True):
         trail.steps = _steps(outlook, question, forecast, trail, titles)
     trails[0].steps[-1:-1] = repairs
+    for place in passed:
+        forecasts[place], trails[place] = outlook.forecasts[place], outlook.trails[place]
     return outlook.model_copy(
         update={"forecasts": forecasts, "scenarios": scenarios, "trails": trails}
     )
@@ -67,7 +80,7 @@ def _trail(outlook: Outlook, place: int) -> Trail:
     samples = [
         Sample(
             model=ballot.model,
-            probability=one.probability,
+            probability=_in_time_left(outlook, ballot, place),
             reason=f"{one.reason} On new evidence: {one.since}".strip()
             if one.since
             else one.reason,
@@ -94,6 +107,17 @@ def _trail(outlook: Outlook, place: int) -> Trail:
         blended=blended,
         leans_on=max(cited, key=cited.__getitem__, default=None),
     )
+
+
+def _in_time_left(outlook: Outlook, ballot: Ballot, place: int) -> float:
+    """The embedded model cannot weigh a date. Its answer is taken to be for the span that was
+    first asked about, and to build up at the same rate each day."""
+    question, main = outlook.slate.questions[place], outlook.slate.main
+    if not (question.at_steady_rate and is_embedded(ballot.model)):
+        return ballot.judgements[place].probability
+    left = question.forecast.resolves_on - outlook.as_of
+    share = max(0.0, left / (main.resolves_on - outlook.first_asked))
+    return 1 - math.pow(1 - ballot.judgements[0].probability, share)
 
 
 def _spread(values: Sequence[float]) -> tuple[float, float] | None:
@@ -145,8 +169,13 @@ def _steps(
     if forecast.base_rate is not None:
         cases = f" ({forecast.reference_class.rstrip('.')})" * bool(forecast.reference_class)
         steps.append(f"Base rate, as the model estimates it: {percent(forecast.base_rate)}{cases}.")
-    if question.share_of_time:
-        steps.append("Worked out from the main forecast, as if every day were equally likely.")
+    left = max(0, (forecast.resolves_on - outlook.as_of).days)
+    whole = (outlook.slate.main.resolves_on - outlook.first_asked).days
+    if question.at_steady_rate and left < whole:
+        steps.append(
+            f"Scaled from the {whole:,} days first asked about to the {left:,} left for this, as "
+            "if it has not happened yet and every day were equally likely."
+        )
     if forecast.quantiles:
         steps.append(f"Pooled: the median of {samples} at each percentile.")
     else:
@@ -183,7 +212,7 @@ def with_history(
     """Adds a revision for each forecast that moved. An update adds one for all, to chart them."""
     latest = {revision.forecast: revision.probability for revision in outlook.history}
     history = list(outlook.history)
-    for forecast in outlook.forecasts:
+    for question, forecast in zip(outlook.slate.questions, outlook.forecasts, strict=True):
         previous, given = latest.get(forecast.id), (reasons or {}).get(forecast.id, [])
         revision = Revision(
             id=digest(forecast.id, len(history)),
@@ -196,15 +225,19 @@ def with_history(
         if previous not in (None, forecast.probability) or (
             given and forecast.answer_type != "yes_no"
         ):
-            revision.why, revision.citations = _why(revision, given)
+            revision.why, revision.citations = _why(revision, given, question)
         if cause in ("first", "update") or revision.why:
             history.append(revision)
     return outlook.model_copy(update={"history": history})
 
 
-def _why(revision: Revision, given: Sequence[Judgement]) -> tuple[str, list[Citation]]:
+def _why(
+    revision: Revision, given: Sequence[Judgement], question: Question
+) -> tuple[str, list[Citation]]:
     if revision.cause == "market":
         return "A market's price changed.", []
+    if question.at_steady_rate and not given:
+        return "Less time is left.", []
     if not given:
         return "It moved with a related forecast or a market.", []
     nearest = min(given, key=lambda one: abs(one.probability - revision.probability))

@@ -76,8 +76,8 @@ async def small_ballot(
     ballot = Ballot(model=model, sample=sample, judgements=[])
     for place, question in enumerate(slate.questions):
         forecast, facts, chance = question.forecast, claims[: SIZES["embedded"].claims], 0.5
-        if question.share_of_time:
-            chance = 1 - (1 - ballot.judgements[0].probability) ** question.share_of_time
+        if place and question.at_steady_rate:
+            chance = ballot.judgements[0].probability  # `settled` scales it to the date
         elif forecast.answer_type == "who":
             options = [f"{forecast.statement} {one.name}." for one in slate.scenarios]
             ballot.scenarios = await weigh(facts, options) if options[1:] else [1.0]

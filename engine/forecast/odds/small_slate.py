@@ -68,7 +68,7 @@ async def small_slate(run: ForecastRun, research: Research) -> Slate:
     rungs = [_rung(run, main, event, date) for date in dates]
     slate = plain_slate(request, [*questions, *rungs, *levels])
     if rungs:
-        main.metric, main.any_time = event, True
+        main.metric, main.any_time, questions[0].at_steady_rate = event, True, True
         main.criteria = request.criteria or _within(request.as_of, main.resolves_on)
         slate.scenarios, slate.rules = _by_timing(main, rungs[-1], len(questions) + len(rungs) - 1)
     elif levels and main.answer_type == "yes_no":
@@ -125,7 +125,7 @@ def _rung(run: ForecastRun, main: Forecast, event: str, date: dt.date) -> Questi
     statement = f"{event} by {day(date)}."
     forecast = new_forecast(run.request, statement, criteria, date, main.resolving_source)
     forecast.metric, forecast.any_time = event, True
-    return Question(forecast=forecast, share_of_time=(date - as_of) / (main.resolves_on - as_of))
+    return Question(forecast=forecast, at_steady_rate=True)
 
 
 async def _levels(
@@ -157,7 +157,7 @@ async def _levels(
 def _level(run: ForecastRun, name: str, figure: re.Match[str], date: dt.date) -> Question:
     threshold = float(figure["value"].replace(",", ""))
     unit = " ".join(filter(None, [figure["unit"], figure["currency"]]))
-    metric, level = capitalised(name), amount(threshold, unit)
+    metric, level = capitalised(name), amount(threshold, unit, exact=True)
     statement = f"{metric} will be at least {level} on {day(date)}."
     criteria = f"Resolves yes if the latest figure published by {day(date)} is {level} or more."
     forecast = new_forecast(run.request, statement, criteria, date, "The figure's publisher")

@@ -38,16 +38,17 @@ async def forecast(run: ForecastRun, research: Research) -> Outlook:
         outlook.steps = COARSE_STEPS
     outlook.slope = await _slope(run)
     outlook = with_history(settled(outlook, research.sources), "first")
-    announce(run, outlook, "Provisional")
+    run.log(f"Provisional: {saved(run, outlook)}", kind="answer")
     return outlook
 
 
-def announce(run: ForecastRun, outlook: Outlook, label: str) -> None:
+def saved(run: ForecastRun, outlook: Outlook) -> str:
+    """Publishes it to the panes, and gives its headline for the log."""
     run.save(outlook.records())
     if run.keeps_records:
         show_draft(run, lay_out(run.request, outlook, Narrative()))
     main = outlook.forecasts[0]
-    run.log(f"{label}: {percent(main.probability)}. {main.statement}", kind="answer")
+    return f"{percent(main.probability)}. {main.statement}"
 
 
 async def _slate(run: ForecastRun, research: Research, shared: dict[str, Any]) -> Slate:

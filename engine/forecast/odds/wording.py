@@ -6,24 +6,22 @@ from engine.documents.charts import shown
 from engine.forecast.odds.outlook import Slate
 from engine.forecast.request import ForecastRequest
 from engine.forecast.research.findings import Research
-from engine.runtime.text import day
 from storage.records.forecast import Forecast
 
 SERIES_POINTS = 12
 
 
-def amount(value: float, unit: str = "") -> str:
-    figure = shown(value, "number")
+def amount(value: float, unit: str = "", *, exact: bool = False) -> str:
+    """An estimate is rounded to four figures. A threshold must be `exact`."""
+    figure = f"{value:,.15g}" if exact else shown(value, "number")
     return f"{figure}{unit}" if unit.startswith("%") else f"{figure} {unit}".strip()
 
 
-def terms_of(forecast: Forecast) -> str:
-    """The metric, threshold and date in one phrase."""
-    when = f"{'by' if forecast.any_time else 'on'} {day(forecast.resolves_on)}"
+def threshold_of(forecast: Forecast) -> str:
     if forecast.threshold is None:
-        return f"{forecast.metric} {when}".strip()
-    level = amount(forecast.threshold, forecast.unit)
-    return f"{forecast.metric} {forecast.comparison} {level} {when}".strip()
+        return ""
+    level = amount(forecast.threshold, forecast.unit, exact=True)
+    return f"{forecast.metric} {forecast.comparison} {level}".strip()
 
 
 def shown_slate(slate: Slate, *, base_rates: bool = True) -> dict[str, Any]:

@@ -14,7 +14,6 @@ from engine.documents.report import (
     bold,
     bullets,
     cited,
-    paragraph,
     probability,
     section,
     table,
@@ -25,7 +24,7 @@ from engine.forecast.odds.outlook import Outlook
 from engine.forecast.odds.quantiles import shown_value
 from engine.forecast.odds.settling import was_shifted
 from engine.forecast.odds.sizes import SIZES
-from engine.forecast.odds.wording import terms_of
+from engine.forecast.odds.wording import threshold_of
 from engine.forecast.report.body import labels
 from engine.forecast.report.front import signpost_line
 from engine.forecast.report.narrative import MOST_GAPS
@@ -34,8 +33,6 @@ from engine.forecast.research.findings import Research
 from engine.runtime.text import counted, day, money
 from storage import calls, stages
 from storage.records.forecast import Forecast, Sample, Trail
-
-COST = "Cost"
 
 
 def in_full(outlook: Outlook) -> Section:
@@ -53,10 +50,11 @@ def in_full(outlook: Outlook) -> Section:
 def _forecast(name: str, forecast: Forecast, trail: Trail) -> Section:
     facts = {
         "Resolves": f"{day(forecast.resolves_on)}. {forecast.criteria}",
-        "Test": terms_of(forecast) * (forecast.threshold is not None),
+        "Threshold": threshold_of(forecast),
         "Source": forecast.resolving_source,
     }
-    lines: list[Text] = [text([bold(f"{key}: "), value]) for key, value in facts.items() if value]
+    lines: list[Text] = [[bold("Probability: "), probability(forecast.probability, forecast.id)]]
+    lines += [text([bold(f"{key}: "), value]) for key, value in facts.items() if value]
     # The main forecast's contrary case and open signposts are on page one.
     if forecast.contrary and name != "F1":
         case = cited(forecast.contrary, forecast.contrary_citations)
@@ -73,8 +71,7 @@ def _forecast(name: str, forecast: Forecast, trail: Trail) -> Section:
         for one in reasoned * (name == "F1")
     ]
     return section(
-        name,
-        paragraph(probability(forecast.probability, forecast.id), f": {forecast.statement}"),
+        f"{name}. {forecast.statement}",
         bullets(lines),
         table(["Model", "Sample", "Reason"], samples),
     )
@@ -134,7 +131,7 @@ def gaps(run: ForecastRun, research: Research) -> Section:
     lines += map(text, research.left_out)
     if run.is_small("forecast"):
         facts = SIZES["embedded"].claims
-        lines.append(text(f"The small model weighed at most {facts} facts, and not the time left."))
+        lines.append(text(f"The small model weighed at most {facts} facts, and saw no deadline."))
     return section("Gaps", bullets(lines or ["Research recorded none."]), part="appendix")
 
 
@@ -154,7 +151,8 @@ def fill_in_cost(run: ForecastRun, report: Report) -> None:
     cost = [block for block in blocks(report.sections) if isinstance(block, Table)][-1]
     by_stage = calls.usage_by(run.db, run.id, "stage")
     usages = [by_stage.get(name, calls.Usage()) for name in _stage_names(run)]
-    cost.title = COST
     for row, used in zip(cost.rows, [*usages, calls.usage(run.db, run.id)], strict=True):
         counts = (used.calls, used.input_tokens, used.output_tokens)
-        row[1:] = [[verbatim(one)] for one in [*map("{:,}".format, counts), money(used.cost)]]
+        spent = "unknown" if used.cost is None else money(used.cost)
+        row[1:] = [[verbatim(one)] for one in [*map("{:,}".format, counts), spent]]
+    cost.rows[:-1] = [row for row, used in zip(cost.rows, usages, strict=False) if used.calls]

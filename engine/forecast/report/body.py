@@ -20,7 +20,9 @@ from engine.documents.report import (
     Span,
     bold,
     bullets,
+    cited,
     has_content,
+    paragraph,
     probability,
     section,
     spans,
@@ -32,6 +34,7 @@ from engine.forecast.odds.outlook import Outlook
 from engine.forecast.report.narrative import Narrative, wide_gaps
 from engine.forecast.research.findings import Research
 from engine.runtime.text import day
+from storage.records.evidence import Claim
 from storage.records.forecast import Forecast
 
 OURS = "Oddsmith"
@@ -55,7 +58,7 @@ def forecasts(outlook: Outlook) -> Section:
             Span(text=one.statement),
             probability(one.probability, one.id),
             Span(text=_range(one.spread)),
-            Span(text=str(one.resolves_on)),
+            Span(text=str(one.resolves_on) + " (passed)" * (one.resolves_on < outlook.as_of)),
         ]
         for one in outlook.forecasts
     ]
@@ -80,19 +83,20 @@ def forecasts(outlook: Outlook) -> Section:
 
 
 def scenarios(outlook: Outlook) -> Section:
-    title = "Possible answers" if outlook.forecasts[0].options else "Scenarios"
+    are_answers = bool(outlook.forecasts[0].options)
     ranked = sorted(outlook.scenarios, key=lambda one: -one.probability)
     return section(
-        title,
+        "Possible answers" if are_answers else "Scenarios",
         bullets(
             [bold(f"{one.name}: "), probability(one.probability, one.id), f". {one.description}"]
             for one in ranked
         ),
         BarChart(
-            title="The chance of each",
+            title=f"The chance of each {'answer' if are_answers else 'scenario'}",
             note="Exactly one of these will come about.",
             bars=[Bar(label=one.name, value=one.probability) for one in ranked],
         ),
+        brief="if room",
     )
 
 
@@ -100,7 +104,7 @@ def analysis(outlook: Outlook, narrative: Narrative) -> Section:
     written = narrative.analysed_on or outlook.as_of
     is_old = narrative.analysis and written < outlook.as_of
     caveat = f"Written on {day(written)}. The probabilities in it are the present ones."
-    return section("Analysis", caveat if is_old else None, *narrative.analysis)
+    return section("Analysis", caveat if is_old else None, *narrative.analysis, brief="if room")
 
 
 def markets(outlook: Outlook, narrative: Narrative) -> Section:
@@ -153,33 +157,37 @@ def background(research: Research, outlook: Outlook, dossier: Report | None) -> 
     for one in dossier.sections if dossier else []:
         if one.title == figures.title and has_content(one):
             figures = one
-    return [figures, section("Timeline", _timeline(research, outlook, dossier))]
+    return [figures, _timeline(research, outlook, dossier)]
 
 
-def _timeline(research: Research, outlook: Outlook, dossier: Report | None) -> Timeline:
+def _timeline(research: Research, outlook: Outlook, dossier: Report | None) -> Section:
     """One verified claim a date: the weightiest in the past, and the nearest that are scheduled."""
     title = timeline([]).title
     chosen = [one for one in dossier.sections if one.title == title] if dossier else []
     turning_points = {span.text for span in spans(chosen)}
-    cited = {q for trail in outlook.trails for one in trail.samples for q in one.citations}
+    weighed = {q for trail in outlook.trails for one in trail.samples for q in one.citations}
     claims = sorted(
         research.claims,
-        key=lambda one: (one.text not in turning_points, cited.isdisjoint(one.citations)),
+        key=lambda one: (one.text not in turning_points, weighed.isdisjoint(one.citations)),
     )
-    by_date: dict[dt.date, str] = {}
+    by_date: dict[dt.date, Claim] = {}
     for claim in claims:
         if claim.date and claim.verified and len(claim.text) <= LONGEST_EVENT:
-            by_date.setdefault(claim.date, claim.text)
+            by_date.setdefault(claim.date, claim)
     horizon = outlook.forecasts[0].resolves_on
     past = [date for date in by_date if date <= outlook.as_of][:MOST_EVENTS]
     ahead = sorted(date for date in by_date if outlook.as_of < date <= horizon)[:MOST_EVENTS]
+    if len(dates := sorted([*past, *ahead])) < 2:
+        return section(title)
     events = [
-        Milestone(date=date, label=by_date[date], projected=date > outlook.as_of)
-        for date in sorted([*past, *ahead])
+        Milestone(date=date, label=by_date[date].text, projected=date > outlook.as_of)
+        for date in dates
     ]
     deadline = Milestone(date=horizon, label="The question resolves.", projected=True)
-    return Timeline(
+    chart = Timeline(
         title="The dates that matter",
         note="An item with no date of its own has its source's.",
-        events=[*events, deadline] if events[1:] else [],
+        events=[*events, deadline],
     )
+    sources = [cited(f" {date}", by_date[date].citations) for date in dates]
+    return section(title, chart, paragraph("Sources by date:", *sources))

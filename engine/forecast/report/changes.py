@@ -29,7 +29,9 @@ MOST_MOVES, MOST_ITEMS, MOST_LINES = 5, 4, 5
 _ORIGINS = {"red team": "Red team", "simulation": "From the simulation", "graph": "From the graph"}
 
 
-def _moves(outlook: Outlook, revisions: Sequence[Revision]) -> list[Text]:
+def _moves(
+    outlook: Outlook, revisions: Sequence[Revision], revised: Revised | None = None
+) -> list[Text]:
     """The main forecast's move, then the largest."""
     names, forecasts = labels(outlook), {one.id: one for one in outlook.forecasts}
     moved = sorted(
@@ -41,9 +43,8 @@ def _moves(outlook: Outlook, revisions: Sequence[Revision]) -> list[Text]:
         forecast = forecasts[one.forecast]
         move = f"{percent(one.previous or 0)} to {percent(one.probability)}"
         lead = f"{names[one.forecast]}, {move if forecast.answer_type == 'yes_no' else 'revised'}: "
-        lines.append(
-            [bold(lead), Span(text=f"{forecast.statement} Why: "), cited(one.why, one.citations)]
-        )
+        why = [Span(text=f"{forecast.statement} Why: "), cited(one.why, one.citations)]
+        lines.append([bold(lead), *why, *(_brought_by(revised, one) if revised else [])])
     if rest := moved[MOST_MOVES:]:
         brief = (
             f"{names[r.forecast]} {percent(r.previous or 0)} to {percent(r.probability)}"
@@ -53,12 +54,21 @@ def _moves(outlook: Outlook, revisions: Sequence[Revision]) -> list[Text]:
     return lines
 
 
+def _brought_by(revised: Revised, move: Revision) -> Text:
+    places = sorted({at for q in move.citations if (at := revised.probe_behind(q)) is not None})
+    named = [f"doubt {at + 1} ({revised.probes[at].origin})" for at in places]
+    return text(f" That evidence came up for {' and '.join(named)}.") if named else []
+
+
 def review(revised: Revised | None) -> Section:
     title = "What the review changed"
     if not (revised and revised.probes):
         return section(title)
     outlook, found = revised.outlook, revised.found
-    moves = _moves(outlook, [one for one in outlook.history if one.cause == "review"])
+    moves = _moves(outlook, [one for one in outlook.history if one.cause == "review"], revised)
+    doubts: list[Text] = [
+        text([bold(f"{_ORIGINS[one.origin]}: "), one.doubt]) for one in revised.probes
+    ]
     if found.claims:
         result = f"Searching found {counted(len(found.claims), 'new claim')}, which "
         result += "moved these forecasts:" if moves else "moved no forecast."
@@ -70,13 +80,13 @@ def review(revised: Revised | None) -> Section:
         title,
         "These doubts were raised about the provisional forecast. Only real evidence found for "
         "them could change it.",
-        bullets([bold(f"{_ORIGINS[one.origin]}: "), one.doubt] for one in revised.probes),
+        bullets(doubts, numbered=True),
         result,
         bullets(moves),
     )
 
 
-def news_status(found: Found, since: dt.date) -> str:
+def _news_status(found: Found, since: dt.date) -> str:
     """No news and a failed search must never read alike."""
     failure = "; ".join(found.failures[:1])
     if found.claims:
@@ -103,7 +113,7 @@ def update(outlook: Outlook, before: Outlook, found: Found) -> Section:
     items = sorted(found.claims, key=lambda claim: weighed.isdisjoint(claim.citations))
     return section(
         "What changed",
-        news_status(found, before.as_of) + " No forecast moved." * (not moves),
+        _news_status(found, before.as_of) + " No forecast moved." * (not moves),
         bullets([*moves, *_price_moves(outlook, before)]),
         section("Signposts passed", bullets(passed)),
         section("The main new items", bullets(map(claim_span, items[:MOST_ITEMS]))),

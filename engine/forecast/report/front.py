@@ -124,13 +124,16 @@ def _checkpoints(outlook: Outlook) -> Iterator[str]:
     """What the other forecasts say to watch, where no model wrote signposts."""
     main, *others = outlook.forecasts
     for place, one in enumerate(others, 1):
+        if one.resolves_on <= outlook.as_of:
+            continue
         if (place, 0) in outlook.slate.rules.implies:
             left = (main.probability - one.probability) / (1 - one.probability)
             if (rounded := round(left * outlook.steps) / outlook.steps) < main.probability:
                 falls = f"to about {percent(rounded)}" if rounded else "to almost nothing"
                 yield f"If it has not happened by {day(one.resolves_on)}, the chance falls {falls}."
         elif one.threshold is not None:
-            yield f"{one.metric} moving well away from {amount(one.threshold, one.unit)}."
+            level = amount(one.threshold, one.unit, exact=True)
+            yield f"{one.metric} moving well away from {level}."
 
 
 def signpost_line(signpost: Signpost) -> Text:

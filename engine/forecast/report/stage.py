@@ -12,7 +12,7 @@ from engine.forecast.odds.anchoring import requoted
 from engine.forecast.odds.outlook import Outlook
 from engine.forecast.odds.settling import settled, with_history
 from engine.forecast.odds.sizes import CLAIM_TOKENS, SIZES
-from engine.forecast.odds.stage import announce
+from engine.forecast.odds.stage import saved
 from engine.forecast.report import appendix, body, changes
 from engine.forecast.report.layout import lay_out
 from engine.forecast.report.narrative import (
@@ -64,7 +64,7 @@ async def report(
     outlook = await requoted(run, forecast)
     if outlook.markets != forecast.markets:
         outlook = with_history(settled(outlook, research.sources), "market")
-        announce(run, outlook, "With the latest prices")
+        run.log(f"With the latest prices: {saved(run, outlook)}", kind="answer")
     extras = [
         *body.background(research, outlook, dossier),
         changes.review(revise),

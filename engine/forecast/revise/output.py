@@ -1,27 +1,37 @@
 """What the revise stage hands on."""
 
-from typing import Literal
+from collections import Counter
 
 from pydantic import BaseModel
 
 from engine.evidence.follow_up import Found
+from engine.evidence.words import search_terms
+from engine.forecast.leads import Probe
 from engine.forecast.odds.outlook import Outlook
 from engine.forecast.research.findings import Research
-
-
-class Probe(BaseModel):
-    """A research question, and what raised it."""
-
-    origin: Literal["red team", "simulation", "graph"]
-    doubt: str
-    search: str
-    private: bool = False
+from storage.records.evidence import Citation
 
 
 class Revised(BaseModel):
     outlook: Outlook
     probes: list[Probe] = []
     found: Found = Found()
+
+    def probe_behind(self, quote: Citation) -> int | None:
+        """The place of the probe whose search words best match the passage that was quoted.
+
+        Their searches share one ranking, so words that several of them use count for less.
+        """
+        around = " ".join(
+            f"{one.source.title} {one.text}"
+            for one in self.found.passages
+            if one.source.id == quote.source and 0 <= quote.start - one.start < len(one.text)
+        )
+        present = set(search_terms(around))
+        wanted = [set(search_terms(probe.search)) for probe in self.probes]
+        uses = Counter(term for terms in wanted for term in terms)
+        fits = [sum(1 / uses[term] for term in sorted(terms & present)) for terms in wanted]
+        return fits.index(max(fits)) if any(fits) else None
 
 
 def with_findings(research: Research, found: Found) -> Research:

@@ -7,15 +7,16 @@ from engine.evidence.claims import NumberedClaims, calls_to_read, new_claims
 from engine.evidence.follow_up import Found, follow_up
 from engine.forecast.graph.output import Graph
 from engine.forecast.graph.section import graph_leads
+from engine.forecast.leads import Probe
 from engine.forecast.odds.outlook import Outlook
 from engine.forecast.odds.settling import settled, with_history
 from engine.forecast.odds.sizes import CLAIM_TOKENS, SIZES
-from engine.forecast.odds.stage import announce
+from engine.forecast.odds.stage import saved
 from engine.forecast.request import ForecastRequest, ForecastRun
 from engine.forecast.research.findings import Research
 from engine.forecast.research.frame import brief
 from engine.forecast.research.sizes import expected_claims
-from engine.forecast.revise.output import Probe, Revised, with_findings
+from engine.forecast.revise.output import Revised, with_findings
 from engine.forecast.revise.reconsidering import reconsider
 from engine.forecast.simulate.output import Simulation
 from engine.forecast.simulate.section import simulation_leads
@@ -25,7 +26,6 @@ from engine.models.schema import between
 from engine.runtime.context import together
 from engine.runtime.text import one_line
 from engine.runtime.workflow import Work
-from storage.records import store
 from storage.records.evidence import Source
 
 
@@ -49,13 +49,11 @@ async def revise(
     simulate: Simulation | None,
 ) -> Revised:
     challenges = await run.optional("The red team", _red_team(run, research, forecast))
-    probes = [*(challenges or []), *_leads(run, graph, simulate)]
+    probes = [*(challenges or []), *_leads(run, research, graph, simulate)]
     if not probes:
         return Revised(outlook=forecast)
     found = await _look_into(run, research, probes)
     run.save([*found.sources, *found.claims])
-    for source in run.request.without:  # searching lists whatever it comes across
-        store.remove(run.db, run.id, Source, source)
     if found.failed:
         run.degrade(f"The review's searches failed ({'; '.join(found.failures[:1])}).")
     revised = Revised(outlook=forecast, probes=probes, found=found)
@@ -66,7 +64,7 @@ async def revise(
     asking = reconsider(run, forecast, research, found.claims)
     if answer := await run.optional("The weighing of the review's evidence", asking):
         revised.outlook = with_history(settled(answer[0], research.sources), "review", answer[1])
-        announce(run, revised.outlook, "After review")
+        run.log(f"After review: {saved(run, revised.outlook)}", kind="answer")
     return revised
 
 
@@ -102,15 +100,18 @@ def has_private(request: ForecastRequest, research: Research) -> bool:
     return bool(request.context or request.questions) or any(c.private for c in research.claims)
 
 
-def _leads(run: ForecastRun, graph: Graph | None, simulation: Simulation | None) -> list[Probe]:
+def _leads(
+    run: ForecastRun, research: Research, graph: Graph | None, simulation: Simulation | None
+) -> list[Probe]:
     if not (count := SIZES[run.request.size].leads):
         return []
     leads = simulation_leads(simulation, count // 2) if simulation else []
     leads += graph_leads(graph, count - len(leads)) if graph else []
-    return [
-        Probe(origin=lead.origin, doubt=lead.question, search=lead.search, private=lead.private)
-        for lead in leads
-    ]
+    # Personas are shown the drafted scenarios and any injected event, and may repeat them.
+    echoes = has_private(run.request, research) or bool(run.request.injections)
+    for lead in leads:
+        lead.private |= echoes and lead.origin == "simulation"
+    return leads
 
 
 async def _look_into(run: ForecastRun, research: Research, probes: list[Probe]) -> Found:
@@ -118,14 +119,14 @@ async def _look_into(run: ForecastRun, research: Research, probes: list[Probe]) 
         web: [probe.search for probe in probes if web == (run.settings.web and not probe.private)]
         for web in (True, False)
     }
+    barred = [Source(id=key, title="", origin=key) for key in run.request.without]
     finds = await together(
         follow_up(
             run,
             questions,
             web=web,
             limit=max(1, SIZES[run.request.size].passages * len(questions) // len(probes)),
-            read=research.closely_read(),
-            without=run.request.without,
+            read=[*research.closely_read(), *barred],
         )
         for web, questions in asked.items()
         if questions

@@ -149,9 +149,8 @@ class Playthrough:
 
         try:
             inputs = [self._seed, scene.number, list(failed)]
-            self._run.log(
-                await self._run.journal("lost turns", inputs, str, cause), level="warning"
-            )
+            why = await self._run.journal("lost turns", inputs, str, cause)
+            self._run.log(f"The round went on without some turns: {why}", level="warning")
         except OddsmithError:
             return False
         return True

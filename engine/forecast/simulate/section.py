@@ -6,22 +6,22 @@ from statistics import fmean
 
 from engine.documents.charts import LineChart, Series, percent
 from engine.documents.report import Block, Section, SimulatedQuote, section, table, verbatim
-from engine.forecast.leads import Lead
+from engine.forecast.leads import Probe
 from engine.forecast.simulate.output import WRITING, Simulation, World
 from engine.forecast.simulate.state import leader
-from engine.runtime.text import counted
+from engine.runtime.text import counted, day
 
 TITLE = "The simulated world"
 MOST_QUOTES, MOST_MOVES = 4, 4
 
 
-def simulation_leads(simulation: Simulation, limit: int = 3) -> list[Lead]:
+def simulation_leads(simulation: Simulation, limit: int = 3) -> list[Probe]:
     """The weightiest moves against the forecast's favourite scenario, one an actor."""
     surprises = [one for world in simulation.worlds for one in world.surprises]
     moves = {one.move.actor: one for one in sorted(surprises, key=lambda one: one.score)}
     return [
-        Lead(
-            question=f"Is there real evidence that {one.move.name} is preparing this move? "
+        Probe(
+            doubt=f"Is there real evidence that {one.move.name} is preparing this move? "
             f"{one.move.decision}",
             search=f"{one.move.name} {one.move.decision}",
             origin="simulation",
@@ -71,7 +71,7 @@ def _extent(simulation: Simulation) -> str:
     extent = (
         f"A model played {counted(simulation.actors, 'actor')} through "
         f"{counted(len(rounds), 'round')}, "
-        f"from {rounds[0].period.start} to {rounds[-1].period.end}."
+        f"from {day(rounds[0].period.start)} to {day(rounds[-1].period.end)}."
     )
     if len(rounds) < simulation.planned_rounds:
         extent += (
@@ -140,10 +140,10 @@ def _counts(world: World) -> str:
     written = sum(actions[action] for action in WRITING)
     reactions = actions.total() - written - actions["decision"]
     failures = f" {counted(world.failed_turns, 'turn')} failed." if world.failed_turns else ""
+    given = {"researched event": world.scheduled, "what-if event": world.injected}
+    injected = " and ".join(counted(count, kind) for kind, count in given.items() if count)
     return (
         f"Organic, chosen by the personas: {counted(actions['decision'], 'decision')}, "
         f"{counted(written, 'post')} ({world.exchanges:,} answering another actor) and "
-        f"{counted(reactions, 'reaction')}. Injected: "
-        f"{counted(world.scheduled, 'researched event')} and "
-        f"{counted(world.injected, 'what-if event')}.{failures}"
+        f"{counted(reactions, 'reaction')}. Injected: {injected or 'nothing'}.{failures}"
     )

@@ -42,7 +42,7 @@ async def simulate(run: ForecastRun, prepare: Cast, forecast: Outlook) -> Simula
         turns = sum(world.turns for world in worlds)
         run.degrade(f"{failed} of the simulation's {turns} turns failed")
     if worlds[0].hollow:
-        run.log(f"The simulation is hollow: {worlds[0].hollow}.", level="warning")
+        run.log("The simulation is hollow. Read nothing into it.", level="warning")
     return Simulation(
         worlds=worlds,
         start=base,

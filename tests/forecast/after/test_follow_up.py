@@ -146,3 +146,35 @@ def test_ask_cites_the_runs_own_evidence(cli, first):
     assert all(quote["text"] in str(analyst.NOTES) for quote in answer["quotes"])
     assert "Simulated" in cli("ask", "ferry", "Why?", "--actor", "Harbour Council").stdout
     cli("ask", "ferry", " ", code=2)
+
+
+def test_a_forecast_past_its_date_keeps_its_number_and_binds_no_other(
+    cli, model, db, tmp_path, first
+):
+    """F2, at 20%, is the same closure by June. In August it cannot hold F1 above 5%."""
+    add_news(tmp_path)
+    model.replies["Reconsidered"] = change(0.05) | {"scenarios": [0.01, 0.04, 0.95]}
+    later = cli("update", "ferry", "--as-of", "2030-08-01", "--json").json
+    assert [one["probability"] for one in later["forecasts"][:2]] == [0.05, 0.2]
+    assert "2030-06-30 (passed)" in text_of(report_of(db, later), "Forecasts")
+
+
+def test_a_brief_never_reaches_a_search_through_a_persona(cli, model, tmp_path, web):
+    (tmp_path / "brief.txt").write_text("Our client means to buy the ferry under plan Zanzibar.")
+    script(model)
+    draft = model.replies["SlateDraft"]
+
+    def drafted(asked):
+        reply = draft(asked)
+        reply["scenarios"][0]["description"] = "Plan Zanzibar goes ahead."
+        return reply
+
+    def turn(asked):
+        plan = "Zanzibar" * ("Zanzibar" in asked.user)
+        return {"decision": f"Backs plan {plan}.", "toward": 1, "force": 3}
+
+    model.replies |= {"SlateDraft": drafted, "Turn": turn}
+    options = ["--context", tmp_path / "brief.txt", "--actors", 2, "--max-rounds", 2]
+    cli("run", analyst.QUESTION, *options, *model.flags)
+    assert any("Zanzibar" in asked.user for asked in model.asked("Turn"))
+    assert web.queries and not any("Zanzibar" in query for query in web.queries)

@@ -1,16 +1,20 @@
 import datetime as dt
 import math
+from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from engine.forecast.after.outcomes import read_answer
 from engine.forecast.after.track import time_weights
 from engine.forecast.after.views import read_probability
 from engine.runtime.errors import InputError
+from storage.records.forecast import Forecast, Option
 from tests.forecast.after.test_follow_up import add_news
 from tests.forecast.odds.forecaster import (
     CHANCES,
+    HORIZON,
     answers,
     change,
     report_of,
@@ -101,3 +105,25 @@ def test_probabilities_as_people_type_them():
     for wrong in ["1", "120%", "-5", "nan", ""]:
         with pytest.raises(InputError):
             read_probability(wrong)
+
+
+def test_a_question_that_two_runs_read_differently_is_scored_as_the_last_did(cli, model, tmp_path):
+    script(model).replies["SlateAnswers"] = answers(CHANCES, amounts=[1, 2, 3, 4, 5])
+    for kind in ("how_much", "yes_no"):
+        model.replies["Framing"] = {"answer_type": kind}
+        asked = "What will happen to the ferry by December 2030?"
+        main = start(cli, model, tmp_path, "--until", "forecast", question=asked)["forecasts"][0]
+    cli("resolve", main["id"], "yes")
+    track = cli("record", "--json").json
+    assert (track["ranges"], track["scores"][0]["brier"]) == (0, pytest.approx(0.36))
+
+
+@given(st.text(max_size=12), st.sampled_from(["yes_no", "who", "how_much", "when"]))
+@example("no", "who")
+@example("", "who")
+def test_any_answer_is_read_or_refused(answer, kind):
+    forecast = Forecast(id="f", statement="", probability=0.5, resolves_on=HORIZON, criteria="")
+    forecast.answer_type = kind
+    forecast.options = [Option(name="Norway", probability=1)] * (kind == "who")
+    with suppress(InputError):
+        assert read_answer(forecast, answer) != "Norway" or answer.casefold() == "norway"

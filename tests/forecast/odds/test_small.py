@@ -1,9 +1,11 @@
 """The embedded model's path, with a stand-in that favours whatever outcome it is told to."""
 
+import datetime as dt
 import json
 
 import pytest
 
+from engine.forecast.odds.settling import settled, with_history
 from engine.forecast.odds.stage import forecast
 from engine.forecast.report.stage import report
 from engine.models.embedded.client import Choice, EmbeddedModel, Generation
@@ -86,3 +88,20 @@ async def test_who_and_how_much_finish(small):
     outlook, written = await small("How many ferries will sail?", "how_much")
     assert [one.probability for one in outlook.scenarios] == [0.25, 0.5, 0.25]
     assert "between 1 and 5" in text_of(written, "The answer")
+
+
+async def test_the_chance_falls_as_the_deadline_nears(small):
+    outlook, _ = await small(fact="Island unemployment stood at 4.3 percent in January.")
+    chances = []
+    for day in (dt.date(2030, 7, 31), dt.date(2030, 12, 1)):
+        outlook = with_history(settled(outlook.model_copy(update={"as_of": day}), []), "update")
+        chances.append([one.probability for one in outlook.forecasts])
+    assert chances == [[0.45, 0.05, 0.75], [0.15, 0.05, 0.75]]
+    assert outlook.history[-3].why == "Less time is left."
+    assert "333 days first asked about to the 30 left" in " ".join(outlook.trails[0].steps)
+
+
+async def test_a_threshold_is_never_rounded(small):
+    outlook, written = await small(fact="Island unemployment stood at 12.345 percent in January.")
+    assert "at least 12.345 percent" in outlook.forecasts[2].statement
+    assert "at least 12.345 percent\n" in text_of(written, "Each forecast in full")

@@ -1,10 +1,15 @@
 import pytest
 
 from engine.documents.charts import Figure
-from engine.documents.report import Table, blocks, check, word_count
+from engine.documents.report import blocks, check, word_count
+from engine.evidence.follow_up import Found
+from engine.forecast.leads import Probe
 from engine.forecast.research.frame import evident_type
+from engine.forecast.revise.output import Revised
+from storage.records.evidence import Citation, Passage, Source
 from tests.forecast.odds.forecaster import change, report_of, script, start, text_of
 from tests.forecast.research import analyst
+from tests.forecast.world.sample import outlook
 from tests.support.model_server import error
 
 
@@ -18,9 +23,7 @@ def many_notes(folder):
 
 
 def without_cost(report):
-    for block in blocks(report.sections):
-        if isinstance(block, Table) and block.title == "Cost":
-            block.rows = []
+    assert report.sections.pop().title == "What it cost"
     return report
 
 
@@ -170,3 +173,18 @@ def test_the_users_wording_survives_translation_and_the_dossier_exports(cli, mod
     cli("export", "last", "--dossier", "-o", tmp_path / "dossier.md")
     assert "RESEARCH DOSSIER" in (tmp_path / "dossier.md").read_text()
     cli("export", "last", "--dossier", "--brief", "-o", tmp_path / "dossier.md", code=2)
+
+
+def test_a_move_names_the_doubt_whose_search_found_its_evidence():
+    source = Source(id="s", title="Survey", origin="s")
+    texts = {0: "Ferry complaints doubled.", 100: "Silt has closed the ferry's north channel."}
+    found = Found(
+        passages=[Passage(source=source, start=at, text=one) for at, one in texts.items()]
+    )
+    probes = [
+        Probe(origin="red team", doubt="Thin.", search="ferry complaints"),
+        Probe(origin="simulation", doubt="Dredging?", search="ferry channel dredging"),
+    ]
+    revised = Revised(outlook=outlook(), probes=probes, found=found)
+    quotes = [Citation(source="s", start=at, end=at + 4, text="....") for at in (0, 109, 500)]
+    assert list(map(revised.probe_behind, quotes)) == [0, 1, None]

@@ -40,7 +40,7 @@ def test_leads_from_the_simulation_and_graph_are_researched_and_reported(cli, mo
     told = text_of(report_of(db, summary), "What the review changed")
     assert "From the simulation: " in told
     assert "From the graph: " in told
-    assert "F1, 40% to 60%" in told
+    assert re.search(r"F1, 40% to 60%.* That evidence came up for doubt \d \(", told)
     assert "Counts complaints at every pier" in model.asked("Extraction")[-1].user
     assert not any("Counts complaints" in one.user for one in model.asked("Reconsidered"))
 

@@ -217,7 +217,7 @@ async def test_the_report_cites_each_step_of_a_causal_path(causal):
     assert "Drought cuts harvests. Harvests lower bread prices." in plain(list(spans([shown])))
     assert not check(Report(title="", sections=[shown], sources=research([]).sources))
     lead = graph_leads(causal)[0]
-    assert ("drought" in lead.question, lead.private) == (True, True)
+    assert ("drought" in lead.doubt, lead.private) == (True, True)
 
 
 @pytest.mark.parametrize("include_private", [False, True])
@@ -268,3 +268,14 @@ def test_a_small_models_edge_is_a_stretch_of_its_sentence(sentence, parts):
     terms = {"fees", "port fees", "chance", "Harbour Board staff"}
     found = clauses.parse(sentence, ["Acme"], terms.__contains__)
     assert found == (parts and tuple(parts.split("/")))
+
+
+@pytest.mark.parametrize("stopped", ["2026-01-10", "2026-03-01"])
+async def test_a_cause_ends_though_the_ending_has_no_sign_or_no_later_date(build, stopped):
+    claims = [claim("Tolls raise fares."), claim("Tolls no longer raise fares.", stopped)]
+    relations = [
+        stated(1, "Tolls", "raise", "fares", effect=(1, 0.5, 0)),
+        stated(2, "Tolls", "raise", "fares", ended=True),
+    ]
+    built = await build(research(claims), relations)
+    assert [str(edge.valid_to) for edge in built.edges] == [stopped]

@@ -79,7 +79,7 @@ async def test_actors_answer_each_other_and_move_the_world(open_run, model):
     shown = simulation_section(simulation)
     assert "9 decisions, 15 posts (6 answering another actor) and 6 reactions" in words_of(shown)
     assert any(isinstance(block, SimulatedQuote) for block in blocks([shown]))
-    assert "Party 0 is preparing" in simulation_leads(simulation)[0].question
+    assert "Party 0 is preparing" in simulation_leads(simulation)[0].doubt
 
 
 async def test_a_persona_knows_only_the_public_world_and_its_own_affairs(open_run, model):
