@@ -1,10 +1,17 @@
 """The steps from an empty file to the current format, in order. Never edit a released one."""
 
 import sqlite3
+import sys
 from collections.abc import Iterator
 from importlib.resources import files
 
-import sqlite_utils
+# sqlite-utils imports pandas if it can, which adds 0.4 s and 65 MB to every new file and export.
+sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+try:
+    import sqlite_utils
+finally:
+    if sys.modules["pandas"] is None:
+        del sys.modules["pandas"]
 
 migrations = sqlite_utils.Migrations("oddsmith")
 

@@ -1,0 +1,8 @@
+"""Every process of ours starts here. Importing leaves no garbage, yet at Python's default pace
+the collector's sweeps, during it and at exit, are a fifth of a short command's time."""
+
+import atexit
+import gc
+
+gc.set_threshold(20_000, 5)
+atexit.register(gc.freeze)

@@ -1,6 +1,5 @@
 """What is known of a model without calling it: its provider, key, price and window."""
 
-import json
 import os
 import shutil
 import tomllib
@@ -13,6 +12,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel
+from pydantic_core import from_json
 
 from engine.runtime.secrets import secret
 from engine.runtime.settings import Settings, is_embedded, provider_of
@@ -77,7 +77,7 @@ def _price_list() -> dict[str, dict[str, Any]]:
     spec = find_spec("litellm")
     assert spec and spec.origin
     path = Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
-    listed: dict[str, dict[str, Any]] = json.loads(path.read_bytes())
+    listed: dict[str, dict[str, Any]] = from_json(path.read_bytes())
     return listed
 
 

@@ -1,6 +1,6 @@
 import click
 import pytest
-from click.shell_completion import BashComplete
+from click.shell_completion import BashComplete, get_completion_class
 
 from storage import runs
 from tui_app.cli.main import oddsmith
@@ -53,3 +53,18 @@ def test_the_shell_completes_runs_stages_and_models(db, typed, offered):
     *words, last = typed.split(" ")
     items = BashComplete(oddsmith, {}, "oddsmith", "").get_completions(words, last)
     assert [item.value for item in items] == offered
+
+
+@pytest.mark.parametrize(
+    ("shell", "words", "at", "offered"),
+    [
+        ("bash", "oddsmith run --depth = q", "4", "quick"),
+        ("zsh", "oddsmith run --depth=q", "2", "--depth=quick"),
+        ("fish", "oddsmith run --depth=q", "--depth=q", "--depth=quick"),
+    ],
+)
+def test_a_value_after_an_equals_sign_completes(monkeypatch, shell, words, at, offered):
+    monkeypatch.setenv("COMP_WORDS", words)
+    monkeypatch.setenv("COMP_CWORD", at)
+    reply = get_completion_class(shell)(oddsmith, {}, "oddsmith", "").complete()
+    assert reply.replace(",", " ").split()[:2] == ["plain", offered]

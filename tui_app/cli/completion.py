@@ -4,11 +4,49 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import click
-from click.shell_completion import CompletionItem
+from click.shell_completion import (
+    BashComplete,
+    CompletionItem,
+    FishComplete,
+    ShellComplete,
+    ZshComplete,
+    add_completion_class,
+)
 
 MOST_RUNS = 200
 
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
+
+
+@add_completion_class
+class _Bash(BashComplete):
+    def get_completion_args(self) -> tuple[list[str], str]:
+        """Bash splits `--depth=q` into three words."""
+        words, typed = super().get_completion_args()
+        return [word for word in words if word != "="], "" if typed == "=" else typed
+
+
+class _WholeWords(ShellComplete):
+    def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
+        """Zsh and fish replace all of `--depth=q`, so the option must be offered with its value."""
+        option, equals, _ = incomplete.partition("=")
+        items = super().get_completions(args, incomplete)
+        for item in items if equals and option.startswith("--") else ():
+            item.value = f"{option}={item.value}"
+        return items
+
+
+@add_completion_class
+class _Fish(_WholeWords, FishComplete):
+    pass
+
+
+@add_completion_class
+class _Zsh(_WholeWords, ZshComplete):
+    def source(self) -> str:
+        """A plain zsh has not loaded its completion system."""
+        load = "(( $+functions[compdef] )) || { autoload -Uz compinit; compinit }"
+        return super().source().replace("\n", f"\n{load}\n", 1)
 
 
 def _completer(described: Callable[[click.Context], Mapping[str, str]]) -> Completer:

@@ -26,6 +26,16 @@ Exit codes: 0 finished, 1 failed, 2 bad usage or input, 3 stopped and resumable.
 """
 
 
+# In `--help`. A command that is not named here is listed last.
+SECTIONS = {
+    "Start": ["open", "demo", "run", "doctor"],
+    "Runs": ["list", "show", "export", "resume", "cancel", "delete", "verify", "import"],
+    "After a forecast": ["ask", "update", "fork", "mine", "resolve", "record"],
+    "Your files": ["ingest", "search"],
+    "Other workflows": ["panel", "profiles", "analogy", "backtest", "equity"],
+}
+
+
 @contextmanager
 def _errors_in_one_line() -> Iterator[None]:
     try:
@@ -44,6 +54,15 @@ def _errors_in_one_line() -> Iterator[None]:
 
 
 class _Oddsmith(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        others = sorted(set(self.commands).difference(*SECTIONS.values()))
+        width = max(map(len, self.commands))
+        for title, names in [*SECTIONS.items(), ("More", others)]:
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
+                )
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _errors_in_one_line():
             return super().parse_args(ctx, args)

@@ -106,7 +106,7 @@ def resume(run: str, **options: Any) -> None:
 @run_argument
 @json_option
 def cancel(run: str, as_json: bool) -> None:
-    """Stop a run's spending. It can be resumed.
+    """Stop a run's spending, so that it can be resumed later.
 
     \b
       oddsmith cancel last
