@@ -18,7 +18,7 @@ from engine.equity.data.feed import Feed
 from engine.equity.scoring.score import score
 from engine.equity.thesis import load_thesis
 from engine.evidence.cutoff import Cutoff
-from engine.runtime.settings import Settings
+from engine.runtime.settings import load_settings
 
 
 def copies(recorded: Path, folder: Path, count: int, *, statements: bool) -> None:
@@ -34,7 +34,10 @@ def copies(recorded: Path, folder: Path, count: int, *, statements: bool) -> Non
 
 
 async def score_all(folder: Path) -> int:
-    feed, thesis = Feed(Settings(), Cutoff(dt.date.today(), False), str(folder), {}), load_thesis()
+    feed, thesis = (
+        Feed(load_settings(), Cutoff(dt.date.today(), False), str(folder), {}),
+        load_thesis(),
+    )
     tickers = await feed.listed([], thesis.screen)
     for ticker in tickers:
         score(await feed.company(ticker), thesis)

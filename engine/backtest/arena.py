@@ -46,7 +46,7 @@ async def play_days(run: BacktestRun, schedule: Schedule, keeper: Keeper) -> dt.
         shown = {key: question.view(day) for key, question in playing.items()}
         count = await _turns(seats, day, shown, resolved, made)
         if is_slow and (count or due):
-            run.log(f"{day}: {count} forecasts, {len(due)} resolved, {len(playing)} open")
+            run.log(f"{day}: {count} forecast, {len(due)} resolved, {len(playing)} open")
         through = day
     if through is None:
         raise OutOfTimeError("the time allowed ran out")

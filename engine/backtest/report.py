@@ -18,7 +18,7 @@ from engine.documents.report import (
     table,
     verbatim,
 )
-from engine.runtime.text import money
+from engine.runtime.text import counted, money
 from storage import calls
 from storage.records import store
 from storage.records.backtest import Leaderboard, PlayedQuestion, ScoreDay, Spend
@@ -32,9 +32,10 @@ def backtest_report(run: BacktestRun, results: Results) -> Report:
     board = store.get(run.db, run.id, Leaderboard, "leaderboard")
     assert board
     days = store.load(run.db, run.id, ScoreDay)
+    window = f"{results.first_day} to {results.through}"
     return Report(
         title=run.request.question,
-        subtitle=f"{whole.questions:,} questions, from {results.first_day} to {results.through}",
+        subtitle=f"{counted(whole.questions, 'question')}, from {window}",
         notices=[*_notices(results), *degraded_notices(run)],
         given=[one.agent for one in whole.standings],
         sections=[
@@ -49,7 +50,7 @@ def backtest_report(run: BacktestRun, results: Results) -> Report:
                 "given to the true answer.",
                 part="front",
             ),
-            section("Without abstentions", _answered(whole), brief=True),
+            section("On answered questions", _answered(whole), brief=True),
             section("Differences", _differences(whole), brief=True),
             *_apart(results),
             section("Score over time", skill_chart(days, "Mean Brier skill so far")),
@@ -94,11 +95,13 @@ def _verdict(part: Part) -> str:
         return f"{lead}."
     gap, shared = part.differences[0].overall, part.differences[0].both_answered
     verdict = f"{lead}. Its lead over {others[0].agent} is {_judged(gap)}."
-    if shared and shared.questions < gap.questions:
+    if shared and FEWEST_QUESTIONS <= shared.questions < gap.questions:
         verdict += (
             f" That includes abstentions: on the {shared.questions:,} questions that both "
             f"answered, the difference is {_judged(shared)}."
         )
+    elif not shared or shared.questions < gap.questions:
+        verdict += " That includes abstentions."
     return verdict
 
 
@@ -131,39 +134,47 @@ def _standings(part: Part) -> Table:
 
 
 def _answered(part: Part) -> Table:
-    return table(
-        ["Agent", "Brier skill", "Accuracy", "Yes/no Brier", "Yes/no log score", "Mean shift"],
-        [
-            [
-                verbatim(one.agent),
-                figure(one.answered_brier_skill),
-                figure(one.answered_accuracy, ".0%"),
-                figure(one.brier, ".4f"),
-                figure(one.log_score),
-                figure(one.shift),
-            ]
-            for one in part.standings
-        ],
-        "Means over the questions that each agent answered. A lower Brier score is better, and "
-        "shift is how far a revision moved the forecast",
-    )
+    """Without the columns that are empty, or that repeat the leaderboard."""
+    measures = {
+        "Brier skill": ("answered_brier_skill", ".3f"),
+        "Accuracy": ("answered_accuracy", ".0%"),
+        "Yes/no Brier": ("brier", ".4f"),
+        "Yes/no log score": ("log_score", ".3f"),
+        "Mean shift": ("shift", ".3f"),
+    }
+    shown = {
+        title: (name, form)
+        for title, (name, form) in measures.items()
+        if any(getattr(one, name) is not None for one in part.standings)
+        and (part.has_abstentions or not name.startswith("answered"))
+    }
+    rows: list[list[TextLike]] = [
+        [verbatim(one.agent), *(figure(getattr(one, name), form) for name, form in shown.values())]
+        for one in part.standings
+        if shown
+    ]
+    title = "Means over the questions that each agent answered"
+    title += ". A lower yes/no Brier score is better" * ("Yes/no Brier" in shown)
+    title += ". Shift is how far a revision moved the forecast" * ("Mean shift" in shown)
+    return table(["Agent", *shown], rows, title)
 
 
 def _differences(part: Part) -> Table:
-    return table(
-        ["Agent", "Against", "On all questions", "Both answered", "On those"],
+    columns = ["Agent", "Against", "On all questions", "Both answered", "On those"]
+    width = len(columns) if part.has_abstentions else 3
+    rows: list[list[TextLike]] = [
         [
-            [
-                verbatim(one.agent),
-                verbatim(one.other),
-                _interval(one.overall),
-                f"{one.both_answered.questions if one.both_answered else 0:,}",
-                _interval(one.both_answered) if one.both_answered else figure(None),
-            ]
-            for one in part.differences
-        ],
-        "Differences in Brier skill, with 95% intervals from a paired bootstrap by question",
-    )
+            verbatim(one.agent),
+            verbatim(one.other),
+            _interval(one.overall),
+            f"{one.both_answered.questions if one.both_answered else 0:,}",
+            _interval(one.both_answered) if one.both_answered else figure(None),
+        ]
+        for one in part.differences
+        if part.questions >= FEWEST_QUESTIONS
+    ]
+    title = "Differences in Brier skill, with 95% intervals from a paired bootstrap by question"
+    return table(columns[:width], [row[:width] for row in rows], title)
 
 
 def _apart(results: Results) -> Sequence[Section]:

@@ -1,11 +1,11 @@
 """A screen: filter in code, analyse the survivors quickly, and the BUYs in full."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from pydantic import BaseModel
 
-from engine.documents.report import Report, Span, section, table, verbatim
+from engine.documents.report import Report, Section, Span, section, table, verbatim
 from engine.equity.analysis.sections import valuation_section, verdict_blocks
 from engine.equity.analysis.whole import Analyses, analyse_each, work_of
 from engine.equity.data.markets import market_named
@@ -78,10 +78,11 @@ async def _sift(run: ScreenRun, ticker: str, thesis: Thesis) -> Sifted:
                 break
         # A score on two or three lines would mislead where it stands without them.
         is_measured = card.health.available >= thesis.gates["health_lines"]
+        is_priced = card.figures.keys() & {"price", "market_value"}
         row = Screened(
             id=ticker,
             name=card.company.name,
-            outcome="passed" if not reason else "filtered" if card.figures else "no data",
+            outcome="passed" if not reason else "filtered" if is_priced else "no data",
             reason=reason or undecided(card, thesis) or next(iter(obstacles(card)), ""),
             health=card.health.score if is_measured else None,
             growth=card.growth.score if is_measured else None,
@@ -106,7 +107,7 @@ async def quick(run: ScreenRun, shortlist: Shortlist) -> Analyses:
 
 async def full(run: ScreenRun, quick: Analyses) -> Analyses:
     """The embedded model has no fuller analysis to give."""
-    buys = [key for key, one in quick.done.items() if one.decision.analysis.verdict == "BUY"]
+    buys = [key for key, one in quick.done.items() if one.analysis.verdict == "BUY"]
     return await analyse_each(run, buys * (run.request.size != "embedded"), "full")
 
 
@@ -118,7 +119,7 @@ def _results(shortlist: Shortlist, *passes: Analyses) -> list[Screened]:
             for ticker, reason in analyses.failed.items()
         }
         for ticker, one in analyses.done.items():
-            analysis = one.decision.analysis
+            analysis = one.analysis
             reasons = [*analysis.rulings, *(point.text for point in analysis.reasons), ""]
             changes[ticker] = analysis.model_dump(include={"verdict", "size", "health", "growth"})
             changes[ticker] |= {"outcome": analysis.mode, "reason": reasons[0]}
@@ -134,38 +135,55 @@ async def report(run: ScreenRun, shortlist: Shortlist, quick: Analyses, full: An
     counts, analysed = Counter(row.outcome for row in rows), quick.done | full.done
     kept = [row for row in rows if row.outcome not in ("filtered", "no data")]
     dropped = [row for row in rows if row.outcome in ("filtered", "no data")]
-    buys = [analysed[row.id].decision.analysis for row in rows if row.verdict == "BUY"]
-    summary = (
-        f"Screened: {len(rows):,}. Filtered out: {counts['filtered']:,}. Without data: "
-        f"{counts['no data']:,}. Analysed: {counts['quick'] + counts['full']}, of which "
-        f"{counts['full']} in full. Rated BUY: {len(buys)}."
-    )
-    summary += f" Failed, with no verdict: {counts['failed']}." * bool(counts["failed"])
-    summary += f" Passed, but beyond --limit: {counts['passed']}." * bool(counts["passed"])
+    buys = [analysed[row.id].analysis for row in rows if row.verdict == "BUY"]
+    tallies = {
+        "Screened": len(rows),
+        "Without data": counts["no data"],
+        "Filtered out": counts["filtered"],
+        "Passed, but not analysed because of --limit": counts["passed"],
+        "Failed, with no verdict": counts["failed"],
+        "Analysed quickly": counts["quick"],
+        "Analysed in full": counts["full"],
+    }
+    summary = " ".join(f"{what}: {count:,}." for what, count in tallies.items() if count)
+    summary += f" Rated BUY: {len(buys)}." * bool(analysed)
     columns = ["Ticker", "Company", "Result", "Health", "Growth", "P/E", "Why"]
-    more = f"These are the first {LISTED_IN_REPORT}; --json lists all {len(dropped):,}."
+    most = max(run.request.limit, LISTED_IN_REPORT)
     draft = Report(
         title="Equity screen",
         subtitle=", ".join(run.request.exchanges),
         sections=[
-            section("Results", summary, table(columns, map(_cells, kept)), part="front"),
+            section(
+                "Results",
+                summary,
+                table(columns, map(_cells, kept[:most])),
+                _more(most) if len(kept) > most else None,
+                part="front",
+            ),
             *(
                 section(title_of(one.company), *verdict_blocks(one), valuation_section(one))
                 for one in buys
             ),
-            section(
-                "Left out",
-                table(
-                    ["Ticker", "Why"],
-                    [[verbatim(row.id), row.reason] for row in dropped[:LISTED_IN_REPORT]],
-                ),
-                more if len(dropped) > LISTED_IN_REPORT else None,
-                part="appendix",
-            ),
+            _left_out(dropped),
         ],
         sources=list({s.id: s for one in analysed.values() for s in one.sources}.values()),
     )
     return await publish(run, draft)
+
+
+def _more(listed: int) -> str:
+    return f"Only the first {listed} are listed; --json has them all."
+
+
+def _left_out(dropped: list[Screened]) -> Section:
+    by_reason = defaultdict(list)
+    for row in sorted(dropped[:LISTED_IN_REPORT], key=lambda row: row.id):
+        by_reason[row.reason].append(row.id)
+    rows: list[list[str | Span]] = [
+        [verbatim(", ".join(ids)), why] for why, ids in by_reason.items()
+    ]
+    more = _more(LISTED_IN_REPORT) if len(dropped) > LISTED_IN_REPORT else None
+    return section("Left out", table(["Ticker", "Why"], rows), more, part="appendix")
 
 
 def _as_json(row: Screened) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """How figures are written, the same in the terminal, in prompts and in reports."""
 
+import re
 from collections.abc import Iterable
 
 from storage.records.equity import Analysis, Card, Figure, Identity, Line, Scorecard
@@ -53,8 +54,8 @@ def worth(figure: Figure) -> str:
     """Its value or, where that is in doubt, its bounds."""
     if figure.doubt == 1:
         return amount(figure.value, figure.unit)
-    low, high = (float(f"{bound:.2g}") for bound in figure.bounds)
-    return f"{amount(low, figure.unit)} to {amount(high)}"
+    low, high = (re.sub(r"\.?0+(?=[a-z])", "", amount(float(f"{x:.2g}"))) for x in figure.bounds)
+    return f"{figure.unit} {low} to {high}"
 
 
 def named(figure: Figure) -> str:

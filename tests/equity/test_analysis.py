@@ -3,7 +3,7 @@ import datetime as dt
 import pytest
 
 from engine.equity.analysis.debate import independence
-from engine.equity.analysis.valuation import position_size, value_range
+from engine.equity.analysis.valuation import Assumed, add_cases, position_size, value_range
 from engine.models.gateway import Odds
 from engine.runtime.settings import load_settings
 from storage.records import store
@@ -145,7 +145,12 @@ def test_a_full_analysis_is_short_in_sequence_and_shares_its_macro_brief(
 ):
     model.latency = 0.25
     unsupported = {"sentences": [{"claims": [1], "text": "It grew by 987%."}]}
-    model.replies["Prose"] = {"paragraphs": [SOUND_PARAGRAPH, unsupported]}
+    model.replies["Prose"] = lambda asked: {
+        "paragraphs": [
+            {"sentences": SOUND_PARAGRAPH["sentences"][len(model.asked("Prose")) :]},
+            unsupported,
+        ]
+    }
     model.replies["Edit"] = {"errors": ["It promises gains."], "improvements": []}
     model.replies["LocalSearches"] = {"queries": ["Fjord Pumps årsrapport"]}
     model.replies["Alerts"] = {"alerts": [{"claim": 1, "structural": True}]}
@@ -153,7 +158,12 @@ def test_a_full_analysis_is_short_in_sequence_and_shares_its_macro_brief(
         for name, value in web.environment.items():
             monkeypatch.setenv(name, value)
         result = analyze("--review", "forensic", "--review", "second-opinion", "--article")
-        assert rounds_of_calls(model.requests) <= 12
+        # Lanes drift apart as they search, so timing would overcount the first three steps.
+        reading = ("LocalSearches", "Extraction", "View", "Alerts")
+        later = [one for one in model.requests if one.title not in reading]
+        assert 3 + rounds_of_calls(later) <= 12
+        news = next(one for one in model.asked("View") if "the news analyst" in one.user)
+        assert news.arrived < model.asked("Alerts")[0].answered
         assert [one.title for one in model.requests[-5:]] == ["Ruling", *["Prose", "Edit"] * 2]
         revision = model.asked("Prose")[1].user
         assert "It grew by 987%." in revision
@@ -215,6 +225,33 @@ def test_vendors_are_told_apart_by_the_model():
     assert "from a different vendor (Anthropic)" in independence("bedrock/claude-x", "openai/gpt-5")
     assert "same vendor" in independence("azure/gpt-4o", "openai/o3")
     assert "not known" in independence("openai/ours", "openai/gpt-5")
+
+
+def test_a_bear_case_may_have_the_highest_multiple(tmp_path):
+    card = card_of(tmp_path)  # it earns 5 a share
+    valuation = value_range(card, THESIS)
+    cases = [(-70, 0, 20, 30), (10, 0, 11, 20), (-20, 0, 12, 50)]
+    add_cases(
+        valuation, card, [Assumed(**dict(zip(Assumed.model_fields, c, strict=True))) for c in cases]
+    )
+    assert [(one.name, round(one.value, 1), one.probability) for one in valuation.cases] == [
+        ("Bear", 30, 0.3),
+        ("Base", 48, 0.5),
+        ("Bull", 60.5, 0.2),
+    ]
+
+
+def test_the_verdict_can_cite_the_valuation_and_discloses_a_serious_review(analyze, cli, model):
+    model.replies["Reviewed"] = {"concern": "serious"}
+    reason = "The target is NOK 78.25."
+    model.replies["Ruling"] = lambda asked: {
+        "verdict": "BUY",
+        "reasons": [point(asked, "Our 12-month target", reason)],
+    }
+    analysis = analyze("--quick", "--review", "forensic")["analysis"]
+    assert (analysis["reasons"][0]["text"], analysis["verdict"]) == (reason, "HOLD")
+    assert analysis["rulings"][-1] == "Forensic audit: its concern is serious."
+    assert "Valuation of Fjord Pumps" in cli("show", "last").stdout
 
 
 def test_value_and_size_are_capped(tmp_path):

@@ -46,6 +46,7 @@ def test_a_recorded_ticker_scores_as_worked_out(yahoo, ticker):
         ("CMCOM.AS", "Extreme leverage", "reject"),
         ("EREGL.IS", "Earnings without cash", "reject"),
         ("THYAO.IS", "Currency label", "note"),
+        ("THYAO.IS", "Profit from outside operations", "note"),
         ("BABA", "Estimated exchange rate", "note"),
         ("SSW.JO", "Price history repaired", "note"),
         ("KMR.L", "Price unit unknown", "note"),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from engine.backtest.agents.base import Agent, Day, Resolved
-from engine.backtest.agents.weighing import weigh
+from engine.backtest.agents.weighing import dated_text, weigh
 from engine.backtest.question import OpenQuestion, Outcomes
 from engine.evidence.citations import NumberedSentences
 from engine.evidence.words import search_terms
@@ -87,8 +87,11 @@ class AllQuestions(Reader):
     def __init__(self) -> None:
         super().__init__()
         self._unlearned: list[Resolved] = []  # lessons wait until there is a question to use them
+        self._reasons: dict[str, str] = {}  # for each question's last forecast
 
     async def forecast(self, day: Day) -> None:
+        for one in day.resolved:
+            day.memory.notes.pop(one.question.id, None)
         self._unlearned += [one for one in day.resolved if one.forecast]
         if self._unlearned and day.questions and not day.run.is_small(LEARN.role):
             await day.run.optional(
@@ -103,6 +106,7 @@ class AllQuestions(Reader):
         if len(more := _distinct([evidence, *found])) > len(evidence):
             view = await weigh(day, question, more)
         day.memory.notes[question.id] = view.note
+        self._reasons[question.id] = f"On {day.date}: {view.reasons[:400]}"
         return view.outcomes
 
     async def _learn(self, day: Day) -> None:
@@ -113,11 +117,13 @@ class AllQuestions(Reader):
                 "forecast": one.forecast,
                 "answer": one.answer,
                 "skill": round(one.skill, 2),
-                "note": day.memory.notes.pop(one.question.id, ""),
+                "reasons": self._reasons.pop(one.question.id, ""),
             }
-            for one in worst_first[:_OUTCOMES_SHOWN]
+            for one in worst_first
         ]
-        variables = {"lessons": day.memory.lessons, "outcomes": outcomes, "most": _LESSONS}
+        # Evenly from worst to best, since the misses alone would teach it the wrong base rates.
+        shown = outcomes[:: -(-len(outcomes) // _OUTCOMES_SHOWN)]
+        variables = {"lessons": day.memory.lessons, "outcomes": shown, "most": _LESSONS}
         reply = await ask(day.run, LEARN, variables, narrow={"lessons": between(0, _LESSONS)})
         day.memory.lessons = [one_line(lesson)[:400] for lesson in reply.lessons]
 
@@ -131,7 +137,7 @@ def _excerpt(passage: Passage, question: str) -> str:
     terms = set(search_terms(question))
     sentences = [one.text for one in NumberedSentences([passage]).sentences] or [passage.text]
     best = max(sentences, key=lambda text: len(terms.intersection(search_terms(text))))
-    return one_line(f"{passage.source.date}, {passage.source.title[:120]}: {best[:300]}")
+    return dated_text(passage, best[:300])
 
 
 class Basic(AllQuestions):

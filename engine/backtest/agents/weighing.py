@@ -50,6 +50,7 @@ GUESS_NUMBER = Prompt("backtest/number", NumberGuesses, role="forecast", max_tok
 @dataclass(frozen=True)
 class View:
     outcomes: Outcomes
+    reasons: str = ""
     note: str = ""
     searches: list[str] = field(default_factory=list)  # what it would like to read next
 
@@ -70,7 +71,7 @@ async def weigh(
         "question": replace(question, id="", market=None),
         "earlier": day.forecasts.get(question.id, {}),
         "note": day.memory.notes.get(question.id, ""),
-        "evidence": str(NumberedSentences(evidence)),
+        "evidence": list(map(dated_text, evidence)),
         "may_search": may_search,
     }
     narrow: dict[str, Any] = {
@@ -80,7 +81,17 @@ async def weigh(
     if question.options:
         narrow["outcome"] = {"enum": question.options}
     reply = (await ask_model(day.run, PREDICT, variables, narrow=narrow, check=check)).reply
-    return View(_outcomes(question, reply.outcomes), one_line(reply.note), reply.searches)
+    outcomes = _outcomes(question, reply.outcomes)
+    return View(outcomes, one_line(reply.reasons), one_line(reply.note), reply.searches)
+
+
+def dated_text(passage: Passage, text: str = "") -> str:
+    """The passage, or `text` from it, under its date and any title that it does not repeat."""
+    source, text = passage.source, one_line(text or passage.text)
+    title = "" if text.startswith(source.title[:60]) else source.title[:120]
+    return one_line(
+        f"{', '.join(filter(None, (str(source.date), source.publisher, title)))}: {text}"
+    )
 
 
 def _outcomes(question: OpenQuestion, given: Sequence[Likelihood]) -> Outcomes:

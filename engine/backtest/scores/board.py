@@ -20,6 +20,10 @@ class Part(BaseModel):
     standings: list[Standing]
     differences: list[Difference]
 
+    @property
+    def has_abstentions(self) -> bool:
+        return any(one.answered < self.questions for one in self.standings)
+
 
 class _Means:
     """The mean of the values in each cell of a table."""

@@ -1,6 +1,5 @@
 """Seven analysts, each with its own searches, working at once."""
 
-from collections.abc import Awaitable
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from engine.equity.analysis.briefing import Briefing, Findings, Said, as_points
 from engine.equity.analysis.facts import Figures
 from engine.equity.analysis.layout import show_so_far
 from engine.equity.analysis.lessons import lessons
-from engine.equity.analysis.macro import MacroBrief, macro_brief
+from engine.equity.analysis.macro import MacroBrief, macro_brief, save_alerts
 from engine.equity.data.markets import markets
 from engine.equity.request import EquityRequest, EquityRun, searches_web
 from engine.equity.scoring.case import Documented, Trait
@@ -22,7 +21,7 @@ from engine.evidence.follow_up import Found, follow_up
 from engine.evidence.intake import account_for_files, intake
 from engine.models.gateway import ask
 from engine.models.prompt import Prompt
-from engine.runtime.context import together
+from engine.runtime.context import both, together
 from engine.runtime.text import one_line
 from engine.runtime.workflow import Work
 from storage.records.equity import Argument, Figure, Identity
@@ -130,11 +129,20 @@ async def analysts(run: EquityRun, figures: Figures) -> Findings:
 async def _work(run: EquityRun, desk: Desk, figures: Figures) -> _Report:
     company = figures.card.company
     country = company.country * (desk.key == "news")
-    reading: list[Awaitable[Found | MacroBrief | None]] = [
+    found, macro = await both(
         _search(run, desk, company),
         run.optional(f"The macro brief on {country}", macro_brief(run, country)),
-    ]
-    read = [one for one in await together(reading) if one]
+    )
+    report, _ = await both(
+        _report(run, desk, figures, [found, *filter(None, [macro])]),
+        run.optional(f"The list of macro alerts on {country}", save_alerts(run, country, macro)),
+    )
+    return report
+
+
+async def _report(
+    run: EquityRun, desk: Desk, figures: Figures, read: list[Found | MacroBrief]
+) -> _Report:
     claims = [claim for one in read for claim in one.claims]
     sources = [source for one in read for source in one.sources]
     briefing = Briefing(run, figures.card, [*figures.claims, *claims], [figures.source, *sources])

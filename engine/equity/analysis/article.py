@@ -38,16 +38,20 @@ EDIT = Prompt("equity/edit", Edit, role="review")
 async def article(run: EquityRun, analysts: Findings, verdict: Decision) -> Article:
     if not run.request.article:
         return Article()
-    briefing, analysis = analysts.briefing(run), verdict.analysis
+    analysis = verdict.analysis
+    briefing = Briefing(run, analysts.card, verdict.claims, verdict.sources)
     if run.is_small(WRITE.role):
         fault = "The embedded model cannot write one, so these are the evidence's own words."
         return Article(paragraphs=quoted_paragraphs(briefing.claims, WORDS), faults=[fault])
     stated = [Stated(one.id, one.statement, one.probability) for one in verdict.forecasts]
     reasons = [*(point.text for point in analysis.reasons), *analysis.rulings]
+    breakers = [point.text for point in analysis.breakers]
     background = "\n".join([f"Our verdict is {analysis.verdict}, because:", *reasons])
+    background += "\n".join(["\nWhat would change it:", *breakers]) * bool(breakers)
     task = (
         f"an article on {title_of(analysis.company)} for a private investor: what it does, the "
-        "case for it, the case against it, and our verdict."
+        "case for it, the case against it, what it is worth, our verdict, and what would change "
+        "it. Explain each financial term once, and leave out our scorecard's tests and gates."
     )
 
     async def attempt(notes: str = "") -> tuple[Article, list[str]]:

@@ -1,7 +1,7 @@
 """What every speaker is shown, and the check that its points must pass."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -68,7 +68,13 @@ class Briefing:
     @property
     def rules(self) -> str:
         ceiling = f"{scores(self.card)} The rules allow at best {self.card.ceiling}."
-        return "\n".join([ceiling, *obstacles(self.card)])
+        risks = [f"{flag.name} ({flag.risk:+g})" for flag in self.card.flagged("risk")]
+        tally = [f"In the tally: {', '.join(risks)}."] * bool(risks)
+        return "\n".join([ceiling, *tally, *obstacles(self.card)])
+
+    def adding(self, source: Source, claims: Sequence[Claim]) -> "Briefing":
+        """The earlier lines keep their numbers."""
+        return replace(self, claims=[*self.claims, *claims], sources=[*self.sources, source])
 
     def variables(self, **more: Any) -> dict[str, Any]:
         company, request = self.card.company, self.run.request

@@ -17,6 +17,7 @@ from storage.records.equity import Argument, Verdict
 
 SIDES = ("Bull", "Bear")
 POINTS = 4
+SERIOUS = "concern: serious"  # how a review's stance begins
 _TITLES: dict[Review, str] = {
     "forensic": "Forensic audit",
     "regional": "Regional review",
@@ -104,7 +105,7 @@ async def reviews(run: EquityRun, analysts: Findings) -> Debate:
         )
         answer = await ask_model(run, REVIEW, variables, narrow=briefing.narrow(points=POINTS))
         reply, note = answer.reply, independence(answer.model, run.settings.model_for("reasoning"))
-        stance = reply.verdict if kind == "second-opinion" else f"concern: {reply.concern}"
+        stance = f"concern: {reply.concern}; would say {reply.verdict}"
         points = briefing.checked(reply.points)
         return briefing.argument("review", _TITLES[kind], points, stance=stance, note=note)
 

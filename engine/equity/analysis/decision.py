@@ -6,11 +6,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from engine.documents.charts import percent
 from engine.equity.analysis import forecasts
 from engine.equity.analysis.briefing import Briefing, Findings, Points, Said
-from engine.equity.analysis.debate import Debate
-from engine.equity.analysis.facts import AGAINST, FOR, Figures
+from engine.equity.analysis.debate import SERIOUS, Debate
+from engine.equity.analysis.facts import AGAINST, FOR, NEUTRAL, Figures, citable
 from engine.equity.analysis.layout import show_so_far, verdict_sections
+from engine.equity.analysis.sections import fair_value
 from engine.equity.analysis.valuation import (
     Assumed,
     add_cases,
@@ -23,12 +25,13 @@ from engine.equity.request import EquityRequest, EquityRun
 from engine.equity.scoring.flags import IDLE_CASH, SEVERE_IDLE_CASH
 from engine.equity.scoring.score import WORST_FIRST, obstacles
 from engine.equity.thesis import Thesis
-from engine.equity.wording import amount, priced, share
+from engine.equity.wording import amount, priced, share, title_of
 from engine.models.gateway import ask, choose
 from engine.models.prompt import Prompt
 from engine.runtime.context import together
 from engine.runtime.workflow import Work
 from storage.records.equity import Analysis, Argument, Conviction, Plan, Point, Valuation, Verdict
+from storage.records.evidence import Claim, Source
 from storage.records.forecast import Forecast
 
 OFFICERS = ("Aggressive", "Neutral", "Cautious")
@@ -65,6 +68,8 @@ class Decision(BaseModel):
     analysis: Analysis
     arguments: list[Argument] = []  # all that was said, from the analysts to the risk officers
     forecasts: list[Forecast] = []
+    claims: list[Claim]  # the analysts', and then the valuation's
+    sources: list[Source]
 
 
 SUM_UP = Prompt("equity/sum_up", SummingUp)
@@ -78,7 +83,9 @@ async def verdict(
 ) -> Decision:
     card, analysis = analysts.card, _by_the_rules(run, analysts)
     said = [*analysts.views, *debate.arguments, *reviews.arguments]
-    decision = Decision(analysis=analysis, arguments=said)
+    decision = Decision(
+        analysis=analysis, arguments=said, claims=analysts.claims, sources=analysts.sources
+    )
     if not analysts.is_rejected:
         analysis.valuation = value_range(card, figures.thesis)
         briefing, sizes = analysts.briefing(run), list[float]()
@@ -88,6 +95,11 @@ async def verdict(
             sizes = await _deliberate(briefing, decision, figures.thesis, analysts, debate, reviews)
         analysis.forecasts = [forecast.id for forecast in decision.forecasts]
         _enforce(analysis, analysts, debate)
+        analysis.rulings += [
+            f"{one.speaker}: its concern is serious."
+            for one in reviews.arguments
+            if one.stance.startswith(SERIOUS)
+        ]
         if analysis.verdict == "BUY" and analysis.conviction and analysis.plan:
             analysis.size, analysis.sizing = position_size(
                 card, figures.thesis, analysis.conviction, sizes
@@ -146,7 +158,8 @@ async def _deliberate(
         ask(run, SUM_UP, briefing.variables(**argued), narrow=briefing.narrow(points=3))
     ]
     if own := card.value("price_to_earnings"):
-        variables = briefing.variables(**argued, multiple=f"{own:.2f}", method=valuation.method)
+        earnings = amount(analysis.price / own, analysis.company.currency)
+        variables = briefing.variables(**argued, multiple=f"{own:.2f}", earnings=earnings)
         first.append(run.optional("The bear, base and bull cases", ask(run, ASSUME, variables)))
     summed, *assumed = await together(first)
     for cases in filter(None, assumed):
@@ -154,17 +167,18 @@ async def _deliberate(
     stance = f"stronger case: {summed.stronger}"
     manager = briefing.argument("debate", "Manager", briefing.checked(summed.points), stance=stance)
     analysis.plan = plan = trade_plan(valuation, analysis.price, thesis)
-    numbers = _numbers(analysis, valuation, plan)
-    case = "\n\n".join(
-        [briefing.transcript([manager, *reviews.arguments]), numbers, *_past(findings)]
-    )
+    title, lines = f"Valuation of {title_of(card.company)}", _valued(analysis, valuation, plan)
+    briefing = briefing.adding(*citable(run, title, "Computed by code", lines))
+    decision.claims, decision.sources = list(briefing.claims), list(briefing.sources)
+    case = "\n\n".join([briefing.transcript([manager, *reviews.arguments]), *_past(findings)])
+    may_buy = card.ceiling == "BUY"
 
     async def officer(name: str) -> tuple[Argument, float]:
-        variables = briefing.variables(case=case, officer=name.lower())
+        variables = briefing.variables(case=case, officer=name.lower(), may_buy=may_buy)
         view = await ask(run, RISK, variables, narrow=briefing.narrow(points=2))
         size = view.size_percent / 100
-        points = briefing.checked(view.points, f"{numbers} {share(size)}")
-        return briefing.argument("risk", name, points, stance=f"size {share(size)}"), size
+        points = briefing.checked(view.points, share(size))
+        return briefing.argument("risk", name, points, stance=f"size {share(size)}" * may_buy), size
 
     second: list[Awaitable[Any]] = [
         forecasts.give_odds(briefing, forecasts.questions(run.request, card, plan), case),
@@ -174,11 +188,12 @@ async def _deliberate(
     views = [view for view in answered if view]
     officers = [argument for argument, _ in views]
     decision.arguments += [manager, *officers]
-    variables = briefing.variables(case=case, risk=briefing.transcript(officers))
+    odds = [f"{percent(one.probability)}: {one.statement}" for one in decision.forecasts]
+    variables = briefing.variables(case=case, risk=briefing.transcript(officers), odds=odds)
     ruling = await ask(run, RULE, variables, narrow=briefing.narrow(reasons=3, breakers=3))
     analysis.proposed, analysis.conviction = ruling.verdict, ruling.conviction
-    analysis.reasons = briefing.checked(ruling.reasons, numbers)
-    analysis.breakers = briefing.checked(ruling.breakers, numbers)
+    analysis.reasons = briefing.checked(ruling.reasons)
+    analysis.breakers = briefing.checked(ruling.breakers)
     return [size for _, size in views]
 
 
@@ -200,21 +215,18 @@ def _past(findings: Findings) -> list[str]:
     return ["Our resolved forecasts:\n" + "\n".join(findings.lessons)] if findings.lessons else []
 
 
-def _numbers(analysis: Analysis, valuation: Valuation, plan: Plan) -> str:
+def _valued(analysis: Analysis, valuation: Valuation, plan: Plan) -> list[tuple[str, str]]:
     at = partial(priced, analysis)
-    return "\n".join(
-        [
-            f"Computed by code. The price is {amount(analysis.price, analysis.company.currency)}.",
-            f"Fair value {at(valuation.fair)}, by {valuation.method}.",
-            *valuation.notes,
-            *(
-                f"{c.name} case {at(c.value)}, probability {c.probability:.0%}."
-                for c in valuation.cases
-            ),
-            f"Plan: buy up to {at(plan.buy_up_to)}, 12-month target "
-            f"{at(plan.target)}, review below {at(plan.review_below)}.",
-        ]
-    )
+    cases = [
+        f"{c.name} case {at(c.value)}, probability {c.probability:.0%}." for c in valuation.cases
+    ]
+    lines = [
+        fair_value(analysis, valuation),
+        " ".join(cases),
+        f"Our 12-month target is {at(plan.target)}. A BUY would stand up to "
+        f"{at(plan.buy_up_to)}, and be reviewed below {at(plan.review_below)}.",
+    ]
+    return [(NEUTRAL, line) for line in lines if line]
 
 
 def _enforce(analysis: Analysis, findings: Findings, debate: Debate) -> None:

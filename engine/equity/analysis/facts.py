@@ -8,6 +8,7 @@ from engine.equity.analysis.layout import show_so_far
 from engine.equity.data.company import Company
 from engine.equity.request import EquityRun, run_feed, run_thesis
 from engine.equity.scoring.books import Books
+from engine.equity.scoring.gates import LIQUIDITY
 from engine.equity.scoring.score import score
 from engine.equity.thesis import Thesis
 from engine.equity.wording import amount, dated, title_of
@@ -24,7 +25,7 @@ FEWEST_LINES = 3
 _DESCRIPTION = 500  # characters
 _GROUPS = (
     ("price", "market_value", "year_high", "year_low", "long_average"),
-    ("local_turnover", "turnover", "zero_volume_days", "unchanged_days", "analysts"),
+    ("local_turnover", "zero_volume_days", "unchanged_days"),
     ("revenue", "net_income", "ebitda", "earnings"),
     ("debt", "cash", "interest_cover", "ocf_to_income", "roic"),
     ("dividend_yield", "payout", "projected_eps_growth"),
@@ -56,8 +57,13 @@ async def figures(run: EquityRun) -> Figures:
             "`oddsmith equity score` shows what is missing."
         )
     run.log(f"{title_of(card.company)}: the rules allow at best {card.ceiling}")
-    source, claims = _published(run, card, list(_sentences(company, card)))
-    run.save([card, source])
+    origins = sorted({part for one in card.figures.values() for part in one.source.split(" + ")})
+    title, publisher = (
+        f"Figures for {title_of(card.company)}",
+        f"Computed from {', '.join(origins)}",
+    )
+    source, claims = citable(run, title, publisher, list(_sentences(company, card)))
+    run.save([card])
     show_so_far(run, card)
     return Figures(company=company, thesis=thesis, card=card, source=source, claims=claims)
 
@@ -70,6 +76,9 @@ def _sentences(company: Company, card: Scorecard) -> Iterator[tuple[str, str]]:
     for line in [*card.health.lines, *card.growth.lines]:
         if line.earned is not None and line.inputs:
             yield FOR if line.earned > 0 else AGAINST, _line_sentence(line)
+    for gate in card.gates:
+        if gate.name in (LIQUIDITY, "Coverage"):  # the other gates repeat a line above
+            yield NEUTRAL, f"{gate.name} gate: {gate.status}. {gate.detail}"
     for flag in card.flags:
         yield NEUTRAL if flag.effect == "note" else AGAINST, f"{flag.name}. {flag.detail}"
     books = Books(company)
@@ -88,16 +97,12 @@ def _line_sentence(line: Line) -> str:
     return f"{capitalised(dated(line.inputs))}: {outcome} the test “{line.name}, {line.rule}”."
 
 
-def _published(
-    run: EquityRun, card: Scorecard, sentences: list[tuple[str, str]]
+def citable(
+    run: EquityRun, title: str, publisher: str, sentences: list[tuple[str, str]]
 ) -> tuple[Source, list[Claim]]:
+    """Code's own sentences, each with its lane, as a saved source and the claims that quote it."""
     lines = [one_line(sentence) for _, sentence in sentences]
-    origins = sorted({part for one in card.figures.values() for part in one.source.split(" + ")})
-    document = Document(
-        title=f"Figures for {title_of(card.company)}",
-        text="\n".join(lines),
-        publisher=f"Computed from {', '.join(origins)}",
-    )
+    document = Document(title=title, text="\n".join(lines), publisher=publisher)
     documents.add(run.db, [document])
     source = Source(
         id=document.id,
@@ -107,6 +112,7 @@ def _published(
         tier="edited",
         private=bool(run.request.data),
     )
+    run.save([source])
     claims, start = [], 0
     for (lane, _), line in zip(sentences, lines, strict=True):
         span = Citation(source=source.id, start=start, end=start + len(line), text=line)

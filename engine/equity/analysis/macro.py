@@ -1,6 +1,6 @@
 """A country's macro brief. Public sources only, so that runs can share it for a few hours."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
@@ -9,6 +9,7 @@ from engine.evidence.claims import NumberedClaims
 from engine.evidence.follow_up import follow_up
 from engine.models.gateway import ask
 from engine.models.prompt import Prompt
+from engine.runtime.context import Run
 from engine.runtime.request import Request
 from storage import cache, documents
 from storage.records.base import digest
@@ -32,7 +33,6 @@ class Alerts(BaseModel):
 class MacroBrief(BaseModel):
     claims: list[Claim] = []
     sources: list[Source] = []
-    events: list[MacroEvent] = []
 
 
 MACRO = Prompt("equity/macro", Alerts, role="reading", max_tokens=500)
@@ -41,50 +41,63 @@ MACRO = Prompt("equity/macro", Alerts, role="reading", max_tokens=500)
 async def macro_brief(run: EquityRun, country: str) -> MacroBrief:
     if not country or not searches_web(run):
         return MacroBrief()
-    request = run.request
-    terms = [country, request.as_of, request.historical, request.language]
-    key = "macro " + digest(terms, run.settings.model_for(MACRO.role))
+    terms = [country, run.request.as_of, run.request.historical, run.request.language]
 
     async def produce() -> MacroBrief:
+        key = _cache_key(run, "brief", terms)
         if stored := cache.get(run.db, key):
             brief = MacroBrief.model_validate_json(stored)
             if len(documents.get(run.db, [one.id for one in brief.sources])) == len(brief.sources):
                 run.log(f"Using the macro brief on {country} from earlier today")
                 return brief
-        brief = await _write(run, country)
+        queries = [
+            f"{country} central bank interest rate inflation currency",
+            f"{country} stock market tariffs sanctions capital controls tax",
+        ]
+        found = await follow_up(_public(run, country), queries, web=True, limit=PASSAGES)
+        brief = MacroBrief(claims=found.claims, sources=found.sources)
         if brief.claims:
             cache.put(run.db, key, brief.model_dump_json(), KEPT_SECONDS)
         return brief
 
     brief = await run.journal("macro brief", terms, MacroBrief, produce)
-    run.save([*brief.sources, *brief.events])
+    run.save(brief.sources)
     return brief
 
 
-async def _write(run: EquityRun, country: str) -> MacroBrief:
+async def save_alerts(run: EquityRun, country: str, brief: MacroBrief | None) -> None:
+    """For portfolio reviews. No analyst needs them, so none waits for them."""
+    if not (brief and brief.claims) or run.is_small(MACRO.role):
+        return
+    shown = NumberedClaims(brief.claims, brief.sources)
+    variables = {"country": country, "as_of": run.request.as_of, "claims": str(shown)}
+
+    async def produce() -> Alerts:
+        if not (stored := cache.get(run.db, key := _cache_key(run, "alerts", variables))):
+            narrow = {"claim": {"maximum": len(shown)}}
+            reply = await ask(_public(run, country), MACRO, variables, narrow=narrow)
+            cache.put(run.db, key, stored := reply.model_dump_json(), KEPT_SECONDS)
+        return Alerts.model_validate_json(stored)
+
+    run.save(
+        MacroEvent(
+            id=digest(country, claim.id),
+            country=country,
+            date=claim.date,
+            text=claim.text,
+            structural=alert.structural,
+        )
+        for alert in (await run.journal("macro alerts", variables, Alerts, produce)).alerts
+        for claim in shown.pick([alert.claim])
+        if claim.verified and claim.date and claim.date <= run.request.as_of
+    )
+
+
+def _cache_key(run: EquityRun, what: str, inputs: object) -> str:
+    return f"macro {what} {digest(inputs, run.settings.model_for(MACRO.role))}"
+
+
+def _public(run: EquityRun, country: str) -> Run[Any]:
     question = f"What is moving the economy, currency and stock market of {country}?"
     fields = run.request.model_dump(include={"as_of", "historical", "language", "seed"})
-    public = run.scoped(Request(question=question, **fields)).in_lane(LANE)
-    queries = [
-        f"{country} central bank interest rate inflation currency",
-        f"{country} stock market tariffs sanctions capital controls tax",
-    ]
-    found = await follow_up(public, queries, web=True, limit=PASSAGES)
-    brief = MacroBrief(claims=found.claims, sources=found.sources)
-    if found.claims and not run.is_small(MACRO.role):
-        shown = NumberedClaims(found.claims, found.sources)
-        variables = {"country": country, "as_of": run.request.as_of, "claims": str(shown)}
-        reply = await ask(public, MACRO, variables, narrow={"claim": {"maximum": len(shown)}})
-        brief.events = [
-            MacroEvent(
-                id=digest(country, claim.id),
-                country=country,
-                date=claim.date,
-                text=claim.text,
-                structural=alert.structural,
-            )
-            for alert in reply.alerts
-            for claim in shown.pick([alert.claim])
-            if claim.verified and claim.date and claim.date <= run.request.as_of
-        ]
-    return brief
+    return run.scoped(Request(question=question, **fields)).in_lane(LANE)

@@ -9,6 +9,7 @@ from engine.equity.analysis.decision import Decision
 from engine.equity.analysis.layout import supporting_sections, verdict_sections
 from engine.equity.publishing import publish
 from engine.equity.request import EquityRun
+from engine.equity.scoring.flags import OLD_PRICE
 from engine.equity.scoring.score import score_json
 from engine.equity.wording import title_of
 from storage.records.runtime import SummaryKeys
@@ -28,8 +29,8 @@ async def report(
     card, analysis = analysts.card, verdict.analysis
     sections = [
         *verdict_sections(card, analysis, verdict.forecasts, analysts.lessons),
-        *supporting_sections(card, verdict.arguments),
         _article(article or Article()),
+        *supporting_sections(card, verdict.arguments),
     ]
     keys = {
         "verdict": analysis.verdict,
@@ -47,12 +48,15 @@ async def report(
         subtitle=f"{analysis.mode.title()} equity analysis" + ", strict" * card.strict,
         notices=list(_notices(run, analysts)),
         sections=sections,
-        sources=analysts.sources,
+        sources=verdict.sources,
     )
     return await publish(run, draft, verdict.forecasts)
 
 
 def _notices(run: EquityRun, findings: Findings) -> Iterable[str]:
+    for flag in findings.card.flags:
+        if flag.name == OLD_PRICE:
+            yield f"{flag.detail} Every multiple, target and forecast here rests on it."
     if findings.is_rejected:
         return
     if run.is_small():

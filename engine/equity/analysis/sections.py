@@ -51,16 +51,21 @@ def verdict_blocks(analysis: Analysis) -> list[Block]:
     ]
 
 
+def fair_value(analysis: Analysis, valuation: Valuation) -> str:
+    fair = f"By a rule of thumb, fair value is {priced(analysis, valuation.fair)}"
+    return " ".join([f"{fair}: {valuation.method}.", *valuation.notes])
+
+
 def valuation_section(analysis: Analysis) -> Section:
     valuation = analysis.valuation
     if valuation is None:
         return section("Valuation")
-
+    has_margins = any(case.margin_change for case in valuation.cases)
     cases = [
         [
             case.name,
             f"{case.growth:+.0%}",
-            f"{case.margin_change:+.0f} bp",
+            *[f"{case.margin_change:+.0f} bp"] * has_margins,
             f"{case.multiple:.1f}",
             percent(case.probability),
             priced(analysis, case.value),
@@ -74,14 +79,11 @@ def valuation_section(analysis: Analysis) -> Section:
     )
     return section(
         "Valuation",
-        " ".join(
-            [
-                f"Fair value is {priced(analysis, valuation.fair)}, by {valuation.method}.",
-                *valuation.notes,
-            ]
-        ),
+        fair_value(analysis, valuation),
         _range_chart(valuation, analysis),
-        table(["Case", "Earnings", "Margin", "P/E", "Probability", "Value"], cases),
+        table(
+            ["Case", "Earnings", *["Margin"] * has_margins, "P/E", "Probability", "Value"], cases
+        ),
         weighted or None,
     )
 
@@ -110,13 +112,19 @@ def argument_sections(said: Sequence[Argument]) -> list[Section]:
     titles = {"debate": "Debate", "risk": "Risk views", "review": "Reviews", "analyst": "Analysts"}
     blocks: dict[str, list[Block]] = {part: [] for part in titles}
     seen: set[tuple[str, str]] = set()  # on the embedded model, analysts quote the same lines
+    silent: dict[tuple[str, str], list[str]] = {}  # those with only a note, which several share
     for one in said:
         fresh = [point for point in one.points if (one.part, point.text) not in seen]
         seen |= {(one.part, point.text) for point in fresh}
         note = "Nothing to add." if one.points and not fresh else one.note
+        if not fresh and not one.stance:
+            silent.setdefault((one.part, note), []).append(one.speaker)
+            continue
         stance = f" ({one.stance})" * bool(one.stance)
         heading = paragraph(bold(one.speaker), f"{stance}. {note}".rstrip())
         blocks[one.part] += [heading, cited_points(fresh)]
+    for (part, note), speakers in silent.items():
+        blocks[part].append(paragraph(bold("; ".join(speakers)), f". {note}"))
     if any(one.part == "analyst" and one.stance for one in said):
         blocks["analyst"].insert(
             0, paragraph("Each scores its own field; 100 is best for a buyer.")

@@ -45,9 +45,9 @@ def value_range(card: Scorecard, thesis: Thesis) -> Valuation:
     else:
         factor, band = 1 + (card.growth.score or 0) / 2, limits["rough_band"]
         method = "the price raised by half its growth score"
-        notes.append("With no earnings multiple to compare, this range is only a rule of thumb.")
+        notes.append("It has no earnings multiple to compare, so this figure says little.")
     if factor > (most := limits["highest_multiple_of_price"]):
-        notes.append(f"The method gives {factor:.1f} times the price, which is capped at {most:g}.")
+        notes.append(f"That gives {factor:.1f} times the price, so the cap of {most:g} sets it.")
     fair = price * min(factor, most)
     return Valuation(
         method=method, low=fair * (1 - band), fair=fair, high=fair * (1 + band), notes=notes
@@ -57,25 +57,27 @@ def value_range(card: Scorecard, thesis: Thesis) -> Valuation:
 def add_cases(valuation: Valuation, card: Scorecard, assumed: Sequence[Assumed]) -> None:
     earnings = card.figures["price"].value / card.figures["price_to_earnings"].value
     total = sum(one.probability_percent for one in assumed)
-    multiples = sorted(one.multiple for one in assumed)
-    if multiples != [one.multiple for one in assumed]:
-        valuation.notes.append("The model's multiples were out of order, and have been sorted.")
     if abs(total - 100) > 1:
         valuation.notes.append(
             f"The model's probabilities came to {total:.0f}%, and were rescaled."
         )
-    for name, one, multiple in zip(CASES, assumed, multiples, strict=True):
-        growth, margin = one.earnings_growth_percent / 100, one.margin_change_basis_points
-        valuation.cases.append(
-            Case(
-                name=name,
-                growth=growth,
-                multiple=multiple,
-                margin_change=margin,
-                probability=one.probability_percent / total,
-                value=earnings * (1 + growth) * multiple * (1 + margin / 10_000),
-            )
+    cases = [
+        Case(
+            name=name,
+            growth=(growth := one.earnings_growth_percent / 100),
+            multiple=one.multiple,
+            margin_change=(margin := one.margin_change_basis_points),
+            probability=one.probability_percent / total,
+            value=earnings * (1 + growth) * one.multiple * (1 + margin / 10_000),
         )
+        for name, one in zip(CASES, assumed, strict=True)
+    ]
+    # By value and not by multiple, which is often highest when earnings are lowest.
+    valuation.cases = sorted(cases, key=lambda case: case.value)
+    if valuation.cases != cases:
+        valuation.notes.append("The model's cases were out of order, and are named by their value.")
+    for name, case in zip(CASES, valuation.cases, strict=True):
+        case.name = name
     valuation.weighted = sum(case.value * case.probability for case in valuation.cases)
 
 

@@ -16,18 +16,12 @@ from engine.runtime.errors import OddsmithError
 from engine.runtime.secrets import redact
 from engine.runtime.workflow import Work
 from storage.records.equity import Mode
-from storage.records.evidence import Source
 
 AT_ONCE = 4  # so that a cap leaves some analyses whole, and not all of them half done
 
 
-class Analysed(BaseModel):
-    decision: Decision
-    sources: list[Source]
-
-
 class Analyses(BaseModel):
-    done: dict[str, Analysed] = {}
+    done: dict[str, Decision] = {}
     failed: dict[str, str] = {}  # with the reason; these have no verdict
 
 
@@ -36,7 +30,7 @@ async def analyse_each(
 ) -> Analyses:
     turns, failed = asyncio.Semaphore(1 if run.is_small() else AT_ONCE), {}
 
-    async def one(ticker: str) -> Analysed | None:
+    async def one(ticker: str) -> Decision | None:
         own = run.scoped(run.request.about(ticker, mode), keeps_records=True).in_lane(ticker)
         async with turns:
             try:
@@ -51,12 +45,11 @@ async def analyse_each(
     return Analyses(done=done, failed=dict(sorted(failed.items())))
 
 
-async def _analyse(run: Run[EquityRequest]) -> Analysed:
+async def _analyse(run: Run[EquityRequest]) -> Decision:
     known = await figures(run)
     found = await analysts(run, known)
     argued, reviewed = await together([debate(run, found), reviews(run, found)])
-    decision = await verdict(run, known, found, argued, reviewed)
-    return Analysed(decision=decision, sources=found.sources)
+    return await verdict(run, known, found, argued, reviewed)
 
 
 def work_of(request: DeskRequest, count: float, mode: Mode | None) -> list[Work]:

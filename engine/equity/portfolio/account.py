@@ -30,6 +30,10 @@ class Holding(BaseModel):
     value: float | None = None
     cost: float | None = None
 
+    @property
+    def is_long_stock(self) -> bool:
+        return self.is_stock and self.quantity > 0
+
 
 class Cash(BaseModel):
     currency: str

@@ -146,7 +146,7 @@ class Reviewer:
             **holding.model_dump(include={"name", "currency", "quantity", "price"}),
         )
         analysis = self.history.latest(holding.ticker)
-        if not holding.is_stock or holding.quantity < 0:
+        if not holding.is_long_stock:
             return _decided(advice, "NONE", "The desk covers only long positions in single stocks.")
         if holding.value is not None and (
             small := self._under(holding.value, holding.currency, "smallest_holding")
@@ -170,7 +170,7 @@ class Reviewer:
             and advice.weight < analysis.size * self.limits["top_up_below"]
         ):
             return self._sized(advice, analysis, "ADD", "HOLD")
-        return _decided(advice, "HOLD", "The thesis stands.")
+        return _decided(advice, "HOLD", f"It is rated {analysis.verdict}, and calls for no trade.")
 
     def _on_rejected(self, advice: Advice, holding: Holding) -> Advice:
         lacking = self.history.unconfirmed(holding.ticker, self.limits)

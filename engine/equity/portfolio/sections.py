@@ -8,10 +8,11 @@ from pydantic_core import to_jsonable_python
 from engine.documents.charts import Bar, BarChart
 from engine.documents.report import Report, Section, Span, Table, bullets, section, table, verbatim
 from engine.equity.portfolio.account import Account
-from engine.equity.portfolio.review import Reviewer
+from engine.equity.portfolio.review import UNKNOWN, Reviewer
 from engine.equity.wording import amount, share
 from storage.records.equity import Advice, MacroEvent
 
+_POSITION = ("Name", "Price", "Quantity", "Value", "Weight")
 _TO_DO = ("SELL", "REVIEW", "BUY", "ADD")
 
 
@@ -40,7 +41,7 @@ def portfolio_report(reviewer: Reviewer, advice: list[Advice]) -> Report:
     dated = f" on {account.date}" if account.date else ""
     subject = "holdings were" if account.total_cash is None else "account was"
     worth = (
-        f"By {account.source}, the {subject} worth "
+        f"According to {account.source}, the {subject} worth "
         f"{amount(account.total, account.base)}"
         f"{' in base units' * (not account.base)}{dated}. "
         f"Holdings: {len(account.holdings)}."
@@ -62,6 +63,7 @@ def portfolio_report(reviewer: Reviewer, advice: list[Advice]) -> Report:
         f"{one.date}, {one.country}{', structural' * one.structural}: {one.text}"
         for one in _alerts(reviewer, advice)
     ]
+    others = {one.ticker for one in account.holdings if not one.is_long_stock}
     sections = [
         section(
             "What to do",
@@ -69,10 +71,15 @@ def portfolio_report(reviewer: Reviewer, advice: list[Advice]) -> Report:
             table(["Ticker", "Action", "Trade", "Why"], to_do)
             if to_do
             else "No trade is proposed.",
+            bullets(_breaches(reviewer)),
             f"Stale or not analysed: {', '.join(due)}. --refresh analyses them." * bool(due),
             part="front",
         ),
-        section("Holdings", _places(advice, "held", account)),
+        section(
+            "Holdings",
+            _places([one for one in advice if one.id not in others], "held", account),
+            _others([one for one in advice if one.id in others], account),
+        ),
         section("Watchlist", _places(advice, "watchlist", account)),
         section("Candidates off the watchlist", _places(advice, "candidate", account)),
         section("Dips worth watching", bullets(dips)),
@@ -117,35 +124,46 @@ def _trade(advice: Advice, account: Account) -> str:
 
 
 def _places(advice: list[Advice], place: str, account: Account) -> Table:
-    def cells(one: Advice) -> list[str | Span]:
-        rated = (
-            f"{one.verdict}, {one.analysed}{' (stale)' * bool(one.stale)}"
-            if one.verdict
-            else "none"
-        )
-        held = [amount(one.quantity), amount(one.value, account.base), share(one.weight)]
-        named = verbatim(f"{one.id} {one.name}".strip())
-        return [
-            named,
-            amount(one.price, one.currency),
-            *held * (place == "held"),
-            rated,
-            one.action,
-            one.reason,
-        ]
+    """A reason is left out where the action makes it plain, or page one gave it."""
+    here, is_held = [one for one in advice if one.place == place], place == "held"
+    reasons = [one.reason * (one.action not in (*_TO_DO, "ANALYSE")) for one in here]
+    has_reasons = any(reasons)
 
-    held = ["Quantity", "Value", "Weight"] * (place == "held")
-    columns = ["Stock", "Price", *held, "Analysis", "Action", "Why"]
-    return table(columns, [cells(one) for one in advice if one.place == place])
+    def cells(one: Advice, reason: str) -> list[str | Span]:
+        rated = f"{one.verdict}, {one.analysed}" if one.verdict else "none"
+        rated += f" (stale: {one.stale})" * bool(one.stale)
+        position = _position(one, account)[: None if is_held else 2]
+        return [*position, rated, one.action, *[reason] * has_reasons]
+
+    columns = [*_POSITION[: None if is_held else 2], "Analysis", "Action", *["Why"] * has_reasons]
+    return table(columns, map(cells, here, reasons))
 
 
-def _concentration(reviewer: Reviewer) -> Section:
-    over = [
+def _others(advice: list[Advice], account: Account) -> Table:
+    title = "Funds, derivatives and short positions, which the desk does not judge"
+    return table(_POSITION, (_position(one, account) for one in advice), title)
+
+
+def _position(one: Advice, account: Account) -> list[str | Span]:
+    return [
+        verbatim(f"{one.id} ({one.name})" if one.name else one.id),
+        amount(one.price, one.currency),
+        amount(one.quantity),
+        amount(one.value, account.base),
+        share(one.weight),
+    ]
+
+
+def _breaches(reviewer: Reviewer) -> list[str]:
+    return [
         f"{one.name} is {share(one.weight)} of the account, above the {one.by} limit of "
         f"{share(one.limit)}."
         for one in reviewer.exposures
         if one.is_over
     ]
+
+
+def _concentration(reviewer: Reviewer) -> Section:
     charts = (
         BarChart(
             title=f"By {by}",
@@ -157,7 +175,8 @@ def _concentration(reviewer: Reviewer) -> Section:
         )
         for by in ("sector", "exchange", "currency")
     )
-    return section("Concentration", bullets(over), *charts)
+    known = (one for one in charts if {bar.label for bar in one.bars} != {UNKNOWN})
+    return section("Concentration", *known)
 
 
 def _cash(reviewer: Reviewer) -> Section:

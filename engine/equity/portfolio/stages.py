@@ -132,9 +132,9 @@ async def refresh(run: PortfolioRun, holdings: Holdings) -> Analyses:
 
 async def report(run: PortfolioRun, holdings: Holdings, refresh: Analyses) -> Report:
     for ticker, one in refresh.done.items():
-        holdings.history.analyses.setdefault(ticker, []).insert(0, one.decision.analysis)
-        holdings.prices[ticker] = one.decision.analysis.price
-    rated = (one.decision.analysis.company.currency for one in refresh.done.values())
+        holdings.history.analyses.setdefault(ticker, []).insert(0, one.analysis)
+        holdings.prices[ticker] = one.analysis.price
+    rated = (one.analysis.company.currency for one in refresh.done.values())
     if refresh.done:
         await _settle_currencies(run, holdings.account, rated)
     reviewer = holdings.reviewer()

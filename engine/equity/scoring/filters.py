@@ -33,10 +33,11 @@ def why_filtered(card: Scorecard, thesis: Thesis) -> str:
             f"daily turnover of {amount(limits['turnover'], 'USD')}",
             ("turnover",),
         ),
+        (case.above("earnings", 0), "a profit", ("earnings",)),
         (
             case.at_most("price_to_earnings", highest),
-            f"a profit, and a P/E of at most {highest:g}",
-            ("price_to_earnings", "earnings"),
+            f"a P/E of at most {highest:g}",
+            ("price_to_earnings",),
         ),
         (
             either(case.at_least("roe", roe), case.at_least("roa", roa)),

@@ -11,7 +11,7 @@ from storage.records.equity import Flag
 
 HEAVY_SECTORS = ("energy", "materials", "utilities", "real_estate")
 IDLE_CASH, SEVERE_IDLE_CASH = "Idle cash", "Severely idle cash"
-OLD_PRICE_DAYS = 30
+OLD_PRICE, OLD_PRICE_DAYS = "Price may be old", 30
 # Outside these bounds a figure is likelier to be in the wrong unit than to be true.
 _PLAUSIBLE = {
     "price_to_book": (0.05, 100),
@@ -152,6 +152,15 @@ def warnings(case: Case) -> Iterator[Flag]:
         detail = f"Its equity is gone: {case.shown('book', 'net_debt')}."
         yield Flag(name="Negative equity", effect="blocks buy", detail=detail)
     yield from _idle_cash(case)
+    yield from _outside_profit(case)
+
+
+def _outside_profit(case: Case) -> Iterator[Flag]:
+    income, ebitda = case.figures.get("net_income"), case.figures.get("ebitda")
+    is_alike = income and ebitda and (income.end, income.unit) == (ebitda.end, ebitda.unit)
+    if is_alike and ebitda and case.above("net_income", max(0, ebitda.value)):
+        detail = f"Its P/E may flatter it: {case.shown('net_income', 'ebitda')}."
+        yield Flag(name="Profit from outside operations", effect="note", detail=detail)
 
 
 def _idle_cash(case: Case) -> Iterator[Flag]:
@@ -184,4 +193,4 @@ def doubts(case: Case, today: dt.date) -> Iterator[Flag]:
     for price in case.inputs("price"):
         if price.end is None or (today - price.end).days > OLD_PRICE_DAYS:
             dated = f"is from {price.end}" if price.end else "carries no date"
-            yield Flag(name="Price may be old", effect="note", detail=f"The price {dated}.")
+            yield Flag(name=OLD_PRICE, effect="note", detail=f"The price {dated}.")

@@ -6,7 +6,15 @@ from typing import Any
 
 import click
 
-from tui_app.cli.options import DATE, FILE, name_option, run_argument, running_options, stacked
+from tui_app.cli.options import (
+    DATE,
+    FILE,
+    PLACE,
+    name_option,
+    run_argument,
+    running_options,
+    stacked,
+)
 
 
 def _cutoffs(ctx: click.Context, param: click.Parameter, given: list[str]) -> dict[str, dt.date]:
@@ -21,6 +29,7 @@ _question_options = stacked(
     click.option(
         "--questions",
         required=True,
+        type=PLACE,
         metavar="FILE",
         help="A file, a folder of splits, or a Hugging Face data set.",
     ),
@@ -40,14 +49,18 @@ _question_options = stacked(
     ),
     _out_option,
     click.option("--language", metavar="CODE", help="Of the report (en)."),
-    click.option("--seed", type=int, metavar="N"),
+    click.option("--seed", type=int, metavar="N", help="For samples and intervals (0)."),
     name_option,
 )
 
 
 @click.group()
 def backtest() -> None:
-    """Replay the past, and score agents against each other."""
+    """Replay the past, and score agents against each other.
+
+    \b
+      oddsmith backtest run --questions q.csv --agent market --agent base-rate
+    """
 
 
 @backtest.command("run")
@@ -122,7 +135,11 @@ def _start(options: dict[str, Any], entrants: list[Any]) -> None:
 @name_option
 @running_options
 def restart(run: str, day: dt.date, out: Path | None, **options: Any) -> None:
-    """Start a new run that keeps RUN's days before --day, and plays the rest again."""
+    """Start a new run that keeps RUN's days before --day, and plays the rest again.
+
+    \b
+      oddsmith backtest restart last --day 2026-03-01 --model openai/gpt-5-mini
+    """
     from engine.backtest.planning import restarted
     from engine.backtest.workflow import BACKTEST
     from tui_app.cli import running

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from tui_app.cli.options import DATE, FILE, json_option, new_run_options, stacked
+from tui_app.cli.options import DATE, FILE, PLACE, json_option, new_run_options, stacked
 
 
 def _rates(ctx: click.Context, param: click.Parameter, given: list[str]) -> dict[str, float]:
@@ -16,7 +16,9 @@ def _rates(ctx: click.Context, param: click.Parameter, given: list[str]) -> dict
 
 
 desk_options = stacked(
-    click.option("--data", metavar="PATH", help="Work offline from statements or Yahoo replies."),
+    click.option(
+        "--data", type=PLACE, metavar="PATH", help="Work offline from statements or Yahoo replies."
+    ),
     click.option("--strict", is_flag=True, help="Apply the thesis's strict rules as well."),
     click.option(
         "--rate",
@@ -32,7 +34,11 @@ desk_options = stacked(
 
 @click.group()
 def equity() -> None:
-    """Score or analyse a stock, screen a market, review a portfolio."""
+    """Score or analyse a stock, screen a market, review a portfolio.
+
+    \b
+      oddsmith equity score OCDO.L
+    """
 
 
 @equity.command()
@@ -140,7 +146,11 @@ def portfolio(**options: Any) -> None:
 
 @equity.command()
 def thesis() -> None:
-    """Print the shipped thresholds, to copy and edit."""
+    """Print the shipped thresholds, to copy and edit.
+
+    \b
+      oddsmith equity thesis > mine.toml
+    """
     from engine.equity.thesis import shipped_thesis
 
     click.echo(shipped_thesis(), nl=False)
