@@ -9,6 +9,8 @@ from functools import cached_property
 
 from storage.database import Database
 
+_LONG = 1_000_000  # characters
+
 
 @dataclass
 class Document:
@@ -49,13 +51,17 @@ def as_json(values: Iterable[object]) -> str:
 
 
 def add(db: Database, documents: Sequence[Document]) -> None:
-    columns = ", ".join(f"json_extract(value, '$[{at}]')" for at in range(9))
-    db.execute(
+    insert = (
         "INSERT OR IGNORE INTO documents"
         " (id, title, date, revised, url, publisher, key, locators, text)"
-        f" SELECT {columns} FROM json_each(?)",
-        [as_json([document.id, *document._values()] for document in documents)],
     )
+    rows = [[document.id, *document._values()] for document in documents]
+    if any(len(document.text) > _LONG for document in documents):
+        with db.write() as connection:  # as JSON, a long text would be copied a dozen times
+            connection.executemany(f"{insert} VALUES ({', '.join('?' * 9)})", rows)
+    else:
+        columns = ", ".join(f"json_extract(value, '$[{at}]')" for at in range(9))
+        db.execute(f"{insert} SELECT {columns} FROM json_each(?)", [as_json(rows)])
 
 
 def get(db: Database, ids: Iterable[str]) -> dict[str, Document]:

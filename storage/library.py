@@ -12,6 +12,7 @@ from storage.documents import Document, as_json
 from storage.records.evidence import Tier
 
 IndexEntry = tuple[int, int, str, str]  # start, end, and the title and body as indexed
+_ENTRIES_AT_ONCE = 2000
 
 
 class FileRow(BaseModel):
@@ -83,11 +84,13 @@ def add_documents(
             " json_extract(value, '$[1]'), json_extract(value, '$[2]') FROM json_each(?)",
             [first, as_json([number, *entry[:2]] for number, entry in entries)],
         )
-        db.execute(
-            "INSERT INTO passage_words (rowid, title, body) SELECT ? + key,"
-            " json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)",
-            [first, as_json(entry[2:] for _, entry in entries)],
-        )
+        for at in range(0, len(entries), _ENTRIES_AT_ONCE):
+            texts = (entry[2:] for _, entry in entries[at : at + _ENTRIES_AT_ONCE])
+            db.execute(
+                "INSERT INTO passage_words (rowid, title, body) SELECT ? + key,"
+                " json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)",
+                [first + at, as_json(texts)],
+            )
 
 
 def complete(db: Database, stored: Collection) -> None:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from engine.analogy import small
 from engine.analogy.request import SIZES, AnalogyRun
-from engine.evidence.notebook import Search
+from engine.evidence.notebook import Search, public_views
 from engine.evidence.query import Query
 from engine.models.gateway import ask
 from engine.models.prompt import Prompt
@@ -53,7 +53,7 @@ async def conceive(run: AnalogyRun) -> Inception:
     if run.is_small():
         lens = _version(await small.stock_shape(run), None, private=False)
         return Inception(lenses=[lens], queries=small.queries(run, lens, 1))
-    views = _views(run, secret=bool(run.request.context))
+    views = public_views(secret=bool(run.request.context), web=run.settings.web)
     narrow = _counts(run, 1) | {"causes": between(5, 6)}
     narrow |= dict.fromkeys(["roles", "relationships", "dynamics"], between(2, 4))
     replies = await together(ask(run, ABSTRACT, _about(run, v), narrow=narrow) for v in views)
@@ -78,7 +78,8 @@ async def redirect(
     """Searches for round `number`, and a new version of the lens if the cases call for one."""
     if run.is_small():
         return None, small.queries(run, lenses[-1], number)
-    views = _views(run, secret=lenses[-1].private or any(case.claim.private for case in cases))
+    secret = lenses[-1].private or any(case.claim.private for case in cases)
+    views = public_views(secret=secret, web=run.settings.web)
 
     async def think(public: bool) -> Redirection | None:
         variables = _about(run, public) | {
@@ -105,11 +106,6 @@ async def redirect(
 def as_shown(lens: Lens) -> dict[str, Any]:
     """For `analogy/_lens.j2`."""
     return lens.model_dump(include=set(Shape.model_fields))
-
-
-def _views(run: AnalogyRun, *, secret: bool) -> list[bool]:
-    """For each call to make, whether it is kept to what is public."""
-    return [True] if not secret else [True, False] if run.settings.web else [False]
 
 
 def _about(run: AnalogyRun, public: bool) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from functools import lru_cache
 _MISSING = {"", "-", "--", "–", "—", ".", "n/a", "#n/a", "na", "nan", "nat", "none", "null"}
 _YEAR_FIRST = re.compile(r"(\d{4})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
-_PERIOD = re.compile(r"(?:FY ?)?([12]\d{3})(?:[-/.年M](\d\d?)月?|[- ]?Q([1-4])|年)?", re.I)
+_PERIOD = re.compile(r"(?:FY ?)?([12]\d{3})(?:[-/.年M](\d\d?)月?|[- ]?([QH])([1-4])|年)?", re.I)
+_PERIOD_FIRST = re.compile(r"(?:([QH])([1-4])|([1-4])([QH]))[-/ ]*(?:FY ?|')?((?:\d\d){1,2})", re.I)
 _COMPACT = re.compile(r"([12]\d{3})(\d\d)(\d\d)(?:[T; ]?\d{6}Z?)?")
 _EXCEL_EPOCH = dt.date(1899, 12, 30)
 _DECORATION = re.compile(r"[\s'’$€£¥₹₩%()+]|^[A-Z]{1,3}(?=\W*\d)|(?<=[\d\s])[A-Z]{3}$")
@@ -26,6 +27,15 @@ def is_missing(value: object) -> bool:
     if isinstance(value, str):
         return len(value) < 12 and value.strip().lower() in _MISSING
     return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def is_day(value: object) -> bool:
+    """Whether it is plainly a date, whatever its column is called."""
+    if not isinstance(value, str):
+        return isinstance(value, dt.date)
+    year_last = _YEAR_LAST.match(value)
+    written = _YEAR_FIRST.match(value) or (year_last and len(year_last[4]) == 4)
+    return len(value) < 40 and bool(written)
 
 
 def day_comes_first(values: Iterable[object]) -> bool | None:
@@ -61,15 +71,17 @@ def _written_date(text: str, day_first: bool | None) -> dt.date:
     if match := _YEAR_FIRST.match(text) or _COMPACT.fullmatch(text):
         return dt.date(int(match[1]), int(match[2]), int(match[3]))
     if match := _YEAR_LAST.match(text):
-        first, second, year = int(match[1]), int(match[3]), int(match[4])
+        first, second, year = int(match[1]), int(match[3]), _full_year(match[4])
         if max(first, second) > 12:
             day_first = first > 12
         elif day_first is None and match[2] != "." and first != second:
             raise AmbiguousError("could be day/month or month/day; write it as YYYY-MM-DD")
-        year += 0 if year > 99 else 1900 if year > 68 else 2000
         return dt.date(year, first, second) if day_first is False else dt.date(year, second, first)
+    if match := _PERIOD_FIRST.fullmatch(text):  # Q1 2024 or 2H24
+        text = f"{_full_year(match[5])}{match[1] or match[4]}{match[2] or match[3]}"
     if match := _PERIOD.fullmatch(text):
-        year, month = int(match[1]), int(match[2] or 3 * int(match[3] or 4))
+        months = 6 if match[3] in ("H", "h") else 3
+        year, month = int(match[1]), int(match[2] or months * int(match[4] or 4))
         return dt.date(year, month, calendar.monthrange(year, month)[1])
     if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):
         return _EXCEL_EPOCH + dt.timedelta(days=int(text[:5]))
@@ -78,13 +90,20 @@ def _written_date(text: str, day_first: bool | None) -> dt.date:
     return _date_in_words(text)
 
 
+def _full_year(digits: str) -> int:
+    year = int(digits)
+    return year if year > 99 else year + (1900 if year > 68 else 2000)
+
+
 def _date_in_words(text: str) -> dt.date:
-    if len(text) > 60 or not re.search(r"\d\d", text) or not re.search(r"[^\W\d]", text):
+    if len(text) > 60 or not re.search(r"\d\d", text):
+        raise ValueError(text)
+    if not re.search(r"[^\W\d]{3}", text):  # it would take the 3 of W3 2024 for a month
         raise ValueError(text)
     import dateparser
 
     moment: dt.datetime | None = dateparser.parse(
-        text,
+        re.sub(r" [+-]\d{4}(?= \d{4}$)", "", text),  # it trips on a zone before the year
         languages=["en", "de", "fr", "es", "it", "pt", "nl", "ru", "vi"],
         settings={
             "PARSERS": ["absolute-time"],

@@ -16,6 +16,11 @@ class Cutoff:
         return cls(request.as_of, request.historical)
 
     @property
+    def until(self) -> dt.date | None:
+        """The day to ask a service for, or None for the present."""
+        return self.as_of if self.historical else None
+
+    @property
     def days(self) -> range:
         """The ordinals of the admitted dates, where 0 stands for no date."""
         return range(1 if self.historical else 0, self.as_of.toordinal() + 1)

@@ -3,17 +3,20 @@
 import asyncio
 import hashlib
 import os
+import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from engine.evidence.outside import visible
 from engine.evidence.readers.decoding import file_bytes
 from engine.evidence.readers.document import from_page
 from engine.evidence.readers.files import READER_VERSION, check_readable, path_date, read_file
 from engine.evidence.sentences import passage_spans
 from engine.evidence.tables import TABLE_SUFFIXES
-from engine.evidence.web.hidden import visible
 from engine.evidence.web.http import Reply, WebError
 from engine.evidence.words import indexable
 from engine.runtime.errors import InputError
@@ -27,7 +30,8 @@ from storage.records.base import digest
 from storage.records.evidence import SuppliedFile
 
 MAX_FILES = 100_000
-_BUNDLED = Path(__file__).resolve().parents[1]  # the demo's notes are public
+_BUNDLED = f"{Path(__file__).resolve().parents[1]}{os.sep}"  # the demo's notes are public
+_TURN_SECONDS = 0.2  # after which a cancellation is noticed
 _BATCH_CHARS = 2_000_000  # per transaction, so that other writers never wait long
 
 
@@ -38,20 +42,33 @@ async def ingest(
     corrections: Mapping[str, object] | None = None,
 ) -> list[SuppliedFile]:
     """An entry for every file. `corrections` are fields of `FileRow`, and are remembered."""
-    files = []
-    for place in await asyncio.to_thread(_places, given):
-        name = _printable(str(place))
+    places = deque(await asyncio.to_thread(_places, given))
+    files: list[SuppliedFile] = []
+
+    def row_of(name: str) -> FileRow:
         if corrections:
             library.update_file(db, name, corrections)
-        row = library.file_row(db, name)
-        try:
-            if isinstance(place, Path):
-                stored = await asyncio.to_thread(_read_path, db, place, row)
-            else:
-                stored = await _read_address(db, settings, place, row)
-        except InputError as error:
-            stored = Collection(id="", note=str(error))
-        files.append(_entry(name, row, stored))
+        return library.file_row(db, name)
+
+    def read_some() -> None:
+        """Several at a time, since a change of thread takes longer than a small file."""
+        until = time.monotonic() + _TURN_SECONDS
+        while places and isinstance(path := places[0], Path) and time.monotonic() < until:
+            name = _printable(str(places.popleft()))
+            row = row_of(name)
+            try:
+                stored = _read_path(db, path, row)
+            except InputError as error:
+                stored = Collection(id="", note=str(error))
+            files.append(_entry(name, row, stored))
+
+    while places:
+        if isinstance(places[0], Path):
+            await asyncio.to_thread(read_some)
+        else:
+            url = _printable(str(places.popleft()))
+            row = row_of(url)
+            files.append(_entry(url, row, await _read_address(db, settings, url, row)))
     return files
 
 
@@ -112,9 +129,13 @@ def _read_path(db: Database, path: Path, row: FileRow) -> Collection:
 async def _read_address(db: Database, settings: Settings, url: str, row: FileRow) -> Collection:
     from engine.evidence.web.fetch import download_url
 
-    reply = await download_url(settings, url)
     dating = (READER_VERSION, url, row.date)
-    return await asyncio.to_thread(_store, db, reply.data, dating, lambda: _read_reply(reply, row))
+    try:
+        reply = await download_url(settings, url)
+        read = partial(_read_reply, reply, row)
+        return await asyncio.to_thread(_store, db, reply.data, dating, read)
+    except InputError as error:
+        return Collection(id="", note=str(error))
 
 
 def _read_reply(reply: Reply, row: FileRow) -> tuple[list[Document], str]:
@@ -174,7 +195,7 @@ def _entry(path: str, row: FileRow, stored: Collection) -> SuppliedFile:
         title=stored.title or (Path(path).name if stored.documents else None),
         date=stored.date,
         pinned=row.pinned,
-        private=row.private and not Path(path).is_relative_to(_BUNDLED),
+        private=row.private and not path.startswith(_BUNDLED),
         tier=row.tier,
     )
 

@@ -27,12 +27,10 @@ async def intake(run: Run[Any]) -> list[SuppliedFile]:
     for file in skipped[:NAMED_SKIPS]:
         run.log(f"Skipped {Path(file.path).name}: {file.reason}", level="warning")
     if files:
-        documents = sum(_admitted(file) for file in files)
-        left_out = _left_out(files)
-        run.log(
-            f"Own files: {len(files) - len(skipped):,} read, with {documents:,} usable documents"
-            + (f". Left out: {left_out}" if left_out else "")
-        )
+        read, documents = len(files) - len(skipped), sum(map(_admitted, files))
+        run.log(f"Own files: {read:,} read, with {documents:,} usable documents")
+        if left_out := _left_out(files):
+            run.log(f"Left out: {left_out}.")
     return files
 
 
@@ -84,14 +82,22 @@ def require_evidence(files: Sequence[SuppliedFile], cutoff: Cutoff) -> None:
         return
     if not files:
         raise InputError("There is nothing to research. Give --docs, or leave out --no-web.")
+    if any(file.undated for file in files):
+        raise InputError(
+            f"Your files hold nothing dated on or before {cutoff.as_of} ({_left_out(files)}). "
+            "Choose a later --as-of, or date a file with `oddsmith ingest --date`."
+        )
     if left_out := _left_out(files):
-        dating = ", or date a file with `oddsmith ingest --date`" * any(f.undated for f in files)
         raise InputError(
             f"Your files hold nothing dated on or before {cutoff.as_of} ({left_out}). "
-            f"Choose a later --as-of{dating}."
+            "Choose a later --as-of."
         )
-    more = f" ({len(files) - 1:,} more were skipped; see `oddsmith ingest`)" * (len(files) > 1)
-    raise InputError(f"Cannot use {files[0].path}: {files[0].reason}{more}.")
+    if len(files) > 1:
+        raise InputError(
+            f"Cannot use {files[0].path}: {files[0].reason} "
+            f"({len(files) - 1:,} more were skipped; see `oddsmith ingest`)."
+        )
+    raise InputError(f"Cannot use {files[0].path}: {files[0].reason}.")
 
 
 async def _take_in(run: Run[Any], *, needed: bool) -> list[SuppliedFile]:
@@ -124,8 +130,6 @@ def _admitted(file: SuppliedFile) -> int:
 
 
 def _left_out(files: Sequence[SuppliedFile]) -> str:
-    counts = {
-        "dated after the cut-off": sum(file.later for file in files),
-        "undated": sum(file.undated for file in files),
-    }
-    return ", ".join(f"{count:,} {why}" for why, count in counts.items() if count)
+    later, undated = sum(file.later for file in files), sum(file.undated for file in files)
+    counts = {f"{later:,} dated after the cut-off": later, f"{undated:,} undated": undated}
+    return "; ".join(words for words, count in counts.items() if count)

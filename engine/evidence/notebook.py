@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NoReturn
+from typing import Any, NoReturn
 
 from pydantic import BaseModel
 
 from engine.evidence.claims import NumberedClaims, merge_claims, without_sources
 from engine.evidence.gather import Gathered, gather, origins_of
-from engine.evidence.query import Query
+from engine.evidence.query import Kind, Query
 from engine.runtime.context import Run
 from engine.runtime.errors import InputError, Stop
 from engine.runtime.text import one_line
@@ -21,10 +21,18 @@ class Search(BaseModel):
     """A search as a model proposes it, following `research/_searching.j2`."""
 
     text: str
-    kind: Literal["web", "news", "science"] = "web"
+    kind: Kind = "web"
 
     def query(self, *, web: bool, recent: bool = True) -> Query:
         return Query(text=one_line(self.text), web=web, kind=self.kind, recent=recent)
+
+
+def public_views(*, secret: bool, web: bool) -> list[bool]:
+    """For each call that is to write searches, whether it is kept to what is public.
+
+    Only such a call may search the web. The last one sees everything.
+    """
+    return [True] if not secret else [True, False] if web else [False]
 
 
 @dataclass(kw_only=True)
@@ -95,11 +103,17 @@ class Notebook:
         if self.web_failed:
             self.run.degrade(f"Some web searches failed ({self.failures[0]}).")
 
-    def stop_for_want_of_evidence(
-        self, advice: str = "Reword the question, or add --docs."
-    ) -> NoReturn:
+    def stop_for_want_of_evidence(self, *, offer_memory: bool = False) -> NoReturn:
         if self.web_failed:
             raise Stop(f"Nothing could be read from the web ({self.failures[0]}).")
         if self.run.problems:
             raise Stop(f"No evidence was found. {self.run.problems[0]}")
-        raise InputError(f"Every search came back empty, so there is no evidence. {advice}")
+        if offer_memory:
+            raise InputError(
+                "Every search came back empty, so there is no evidence. Reword the question, "
+                "add --docs, or allow the model's memory with --from-memory."
+            )
+        raise InputError(
+            "Every search came back empty, so there is no evidence. "
+            "Reword the question, or add --docs."
+        )

@@ -3,35 +3,27 @@
 import csv
 import datetime as dt
 import io
-import json
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 from engine.evidence import cells
-from engine.evidence.readers.decoding import (
-    MAX_FILE_BYTES,
-    check_archive,
-    check_unpacked_size,
-    decode,
-    file_bytes,
-)
-from engine.evidence.readers.extent import check_extent
+from engine.evidence.readers.decoding import MAX_FILE_BYTES, decode, file_bytes, unfenced
+from engine.evidence.readers.objects import Listing, read_json, read_parquet
+from engine.evidence.readers.workbook import read_workbook
 from engine.runtime.errors import InputError
 
 T = TypeVar("T")
 Row = dict[str, Any]
 Cells = dict[int, Any]  # a row's filled cells, by column
 _HEADER_WITHIN = 30  # rows
+_END = "\x00"  # a line of our own, which an unclosed quotation swallows with the rest
 _SEPARATORS = ",;\t|"
-_FENCE = re.compile(r"\A```\w*(?=\n)|\n```\s*\Z")  # around what was pasted from a chat
-_COMMENT = re.compile(r"(?<![^\n])(?:#|//).*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[-%]")
 
 
@@ -146,13 +138,19 @@ def _sheets(data: bytes, name: str) -> list[Table]:
 
 
 def _delimited(data: bytes) -> list[Sheet]:
-    text = _FENCE.sub("", decode(data))
+    text = unfenced(decode(data))
     csv.field_size_limit(MAX_FILE_BYTES)
     separator = max(_SEPARATORS, key=lambda candidate: _regularity(text[:200_000], candidate))
     if declared := re.match(r'"?sep=(.)"?\n', text):
         separator, text = declared[1], text[declared.end() - 1 :]
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    rows = _filled((reader.line_num, row) for row in reader)
+    lines = chain(io.StringIO(text), [_END])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    *rows, (_, last) = _filled((reader.line_num, row) for row in reader)
+    if last != {0: _END}:
+        line = rows[-1][0] + 1 if rows else 1
+        raise InputError(
+            f"a quotation mark from line {line} on is never closed; close or remove it"
+        )
     return [Sheet("", rows, None if separator == ";" else ".")]
 
 
@@ -164,22 +162,7 @@ def _regularity(sample: str, separator: str) -> tuple[int, int]:
 
 
 def _workbook(data: bytes) -> list[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_archive(archive)  # an old .xls is no archive
-        check_extent(archive)
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        grids = {
-            sheet: book.get_sheet_by_name(sheet, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for sheet in book.sheet_names
-        }
-    except CalamineError as error:
-        raise InputError("the workbook is damaged or needs a password") from error
-    return [Sheet(sheet, _filled(enumerate(grid, 1))) for sheet, grid in grids.items()]
+    return [Sheet(name, _filled(enumerate(rows, 1))) for name, rows in read_workbook(data).items()]
 
 
 def _filled(grid: Iterable[tuple[int, Sequence[Any]]]) -> list[tuple[int, Cells]]:
@@ -195,14 +178,16 @@ def _from_grid(table: Table, filled: list[tuple[int, Cells]]) -> Table:
         return table
     start = _header_row([row for _, row in filled[:_HEADER_WITHIN]])
     table.title = " ".join(str(cell) for _, row in filled[:start] for cell in row.values())
-    header = filled[start][1]
+    header, body = filled[start][1], filled[start + 1 :]
+    at = min(header)
+    if body and cells.is_day(header[at]) and cells.is_day(body[0][1].get(at)):
+        header, body = {}, filled[start:]  # it has none
     keys: dict[int, str] = {}
     for at in sorted({at for _, row in filled[start:] for at in row}):
         written = str(header.get(at, ""))
         key = header_key(written) or f"column_{at + 1}"
         keys[at] = f"{key}_{at + 1}" if key in table.headers else key
         table.headers[keys[at]] = written
-    body = filled[start + 1 :]
     if body and all(_UNIT.fullmatch(str(cell)) for cell in body[0][1].values()):
         for at, unit in body.pop(0)[1].items():
             table.headers[keys[at]] += f" {unit}"
@@ -232,68 +217,29 @@ def _tidy(cell: Any) -> Any:
 
 
 def _json(data: bytes, name: str) -> list[Table]:
-    """Either JSON or JSON Lines, since people give both either suffix."""
-    text = _COMMENT.sub("", _FENCE.sub("", decode(data)))
-    try:
-        value = json.loads(text, strict=False)
-    except RecursionError as error:
-        raise InputError("its JSON is nested too deeply") from error
-    except ValueError as error:
-        lines = enumerate(text.split("\n"), 1)
-        table = _from_objects(Table(name), ((n, _loads(line)) for n, line in lines if line.strip()))
-        if len(table.broken) > len(table.rows):
-            raise InputError(f"it is not valid JSON ({error})") from error
-        return [table]
-    if not isinstance(value, dict):
-        return [_from_objects(Table(name), enumerate(value if isinstance(value, list) else [], 1))]
-    lists = {
-        key: items
-        for key, items in value.items()
-        if isinstance(items, list) and items and all(isinstance(item, dict) for item in items)
-    }
-    if not lists or not name.lower().endswith(".json"):
-        return [_from_objects(Table(name), [(1, value)])]
-    about = {header_key(key): item for key, item in value.items() if key not in lists}
-    return [
-        _from_objects(Table(name, key, about=about), enumerate(items, 1))
-        for key, items in lists.items()
-    ]
-
-
-def _loads(line: str) -> Any:
-    try:
-        return json.loads(line.strip().lstrip("\ufeff").removesuffix(","), strict=False)
-    except (ValueError, RecursionError):
-        return None
+    listings = read_json(data, as_lines=not name.lower().endswith(".json"))
+    return [table_of(name, listing) for listing in listings]
 
 
 def _parquet(data: bytes, name: str) -> list[Table]:
-    import pyarrow
-    import pyarrow.parquet
-
-    try:
-        file, size = pyarrow.parquet.ParquetFile(io.BytesIO(data)), 0
-        check_unpacked_size(8 * file.metadata.num_rows * file.metadata.num_columns)
-        for batch in file.iter_batches(256):  # its stated size hides how often a text repeats
-            check_unpacked_size(size := size + batch.nbytes)
-        rows = file.read().to_pylist()
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
-        raise InputError("it is damaged, or not Parquet") from error
-    return [_from_objects(Table(name), enumerate(rows, 1))]
+    return [table_of(name, listing) for listing in read_parquet(data)]
 
 
-def _from_objects(table: Table, objects: Iterable[tuple[int, Any]]) -> Table:
-    for line, item in objects:
+def table_of(name: str, listing: Listing) -> Table:
+    table = Table(name, listing.key, about={header_key(k): v for k, v in listing.beside.items()})
+    for line, item in listing.objects:
         if not isinstance(item, dict):
             table.broken.append(line)
             continue
-        row = {}
+        row: Row = {}
+        taken: set[str] = set()
         for written, value in item.items():
-            table.headers.setdefault(key := header_key(written), written)
-            if (
-                value is not None
-                and (cell := value.strip() if isinstance(value, str) else value) != ""
-            ):
+            if (key := header_key(written)) in taken:  # "Change" beside "Change %"
+                key = f"{key}_{len(taken) + 1}"
+            taken.add(key)
+            table.headers.setdefault(key, written)
+            cell = value.strip() if isinstance(value, str) else value
+            if cell is not None and cell != "":
                 row[key] = cell
         if row:
             table.rows.append(row)

@@ -15,9 +15,8 @@ from engine.evidence.markets.venue import (
     history_start,
     match,
 )
+from engine.evidence.outside import iso_date, short_line, visible
 from engine.evidence.web.client import Client, Service
-from engine.evidence.web.extract import iso_date, one_line
-from engine.evidence.web.hidden import visible
 from engine.evidence.web.http import WebError
 from storage.records.markets import Market, Point
 
@@ -73,7 +72,7 @@ def _market(row: dict[str, Any], title: str, series: str, prices: dict[str, Any]
     return Market(
         id=f"kalshi:{row['ticker']}",
         venue="kalshi",
-        question=one_line(f"{title} {row.get('yes_sub_title', '')}"),
+        question=short_line(f"{title} {row.get('yes_sub_title', '')}"),
         rules=visible(rules).strip(),
         url=f"https://kalshi.com/markets/{escape(series.lower())}",
         closes=iso_date(row.get("close_time")),

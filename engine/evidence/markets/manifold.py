@@ -5,9 +5,8 @@ from typing import Any
 from urllib.parse import quote as escape
 
 from engine.evidence.markets.venue import Resolution, Venue, daily, history_start, utc_day
+from engine.evidence.outside import short_line, visible
 from engine.evidence.web.client import Client, Service
-from engine.evidence.web.extract import one_line
-from engine.evidence.web.hidden import visible
 from storage.records.markets import Market, Point
 
 MANIFOLD = Service("manifold", "https://api.manifold.markets/v0", interval=0.12)
@@ -56,7 +55,7 @@ def _live(row: dict[str, Any]) -> Market | None:
     return Market(
         id=f"manifold:{row['id']}",
         venue="manifold",
-        question=one_line(row["question"]),
+        question=short_line(row["question"]),
         rules=visible(row.get("textDescription") or ""),
         url=row["url"],
         probability=row["probability"],

@@ -6,9 +6,8 @@ from typing import Any
 from urllib.parse import quote as escape
 
 from engine.evidence.markets.venue import WIDEST_SPREAD, Resolution, Venue, daily
+from engine.evidence.outside import iso_date, short_line, visible
 from engine.evidence.web.client import Client, Service
-from engine.evidence.web.extract import iso_date, one_line
-from engine.evidence.web.hidden import visible
 from engine.evidence.web.http import WebError
 from storage.records.markets import Market, Point
 
@@ -78,7 +77,7 @@ def _live(row: dict[str, Any], url: str) -> Market | None:
     return Market(
         id=f"polymarket:{row['id']}",
         venue="polymarket",
-        question=one_line(row["question"] + label),
+        question=short_line(row["question"] + label),
         rules=visible(row.get("description") or ""),
         url=url,
         probability=float(json.loads(row["outcomePrices"])[side]),

@@ -1,11 +1,13 @@
 """From a path to bytes, and from bytes to text."""
 
+import re
 import zipfile
 from pathlib import Path
 
 from engine.runtime.errors import InputError
 
 MAX_FILE_BYTES = 500_000_000
+_FENCE = re.compile(r"\A```\w*(?=\n)|\n```\s*\Z")
 
 
 def file_bytes(path: Path) -> bytes:
@@ -37,3 +39,8 @@ def decode(data: bytes) -> str:
         raise InputError("it holds binary data, not text")
     text = data.decode(encoding, errors="replace").lstrip("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def unfenced(text: str) -> str:
+    """Less the code fence around what was pasted from a chat. Lines keep their numbers."""
+    return _FENCE.sub("", text)

@@ -2,9 +2,9 @@
 
 import datetime as dt
 
+from engine.evidence.outside import short_line, visible
 from engine.evidence.sentences import sentence_spans
-from engine.evidence.web.extract import Page, one_line
-from engine.evidence.web.hidden import visible
+from engine.evidence.web.extract import Page
 from storage.documents import Document
 
 
@@ -25,13 +25,13 @@ def make_document(
     if "\f" in text:
         text, locators = _join_pages(text.split("\f"))
     return Document(
-        title=one_line(title),
+        title=short_line(title),
         text=text.strip(),
         date=date,
         revised=revised,
         url=visible(url).strip() if url else None,
-        publisher=one_line(publisher) or None,
-        key=one_line(key) or None,
+        publisher=short_line(publisher) or None,
+        key=short_line(key) or None,
         locators=locators,
     )
 
@@ -56,7 +56,8 @@ def _join_pages(pages: list[str]) -> tuple[str, list[tuple[int, str]]]:
             continue
         runs_on = bool(parts) and page[0].islower() and parts[-1][-1] not in ".!?"
         gap = " " if runs_on else "\n\n" * bool(parts)
-        begins = sentence_spans(page[:2000])[0][1] if runs_on else 0
+        ends = [end for _, end in sentence_spans(page[:2000])] if runs_on else []
+        begins = min(ends, default=0)
         locators.append((length + len(gap) + begins, f"p. {number}"))
         parts.append(gap + page)
         length += len(parts[-1])

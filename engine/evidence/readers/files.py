@@ -7,32 +7,35 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from engine.evidence.outside import short_line
 from engine.evidence.readers import prose
 from engine.evidence.readers.rows import table_documents
 from engine.evidence.tables import TABLE_SUFFIXES, parse_tables
-from engine.evidence.web.extract import one_line
 from engine.runtime.errors import InputError
 from storage.documents import Document
 
-READER_VERSION = 1  # raise it when a change should make files be read again
-_PROSE: dict[str, Callable[[bytes], Document]] = {
+READER_VERSION = 2  # raise it when a change should make files be read again
+_PROSE: dict[str, Callable[[bytes, list[str]], Document]] = {
     **dict.fromkeys((".txt", ".text", ".md", ".markdown", ".rst", ""), prose.read_text),
     **dict.fromkeys((".html", ".htm", ".xhtml"), prose.read_html),
     ".docx": prose.read_word,
+    ".pdf": prose.read_pdf_document,
 }
 _IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
+_IN_CHINESE = re.compile(r"(\d{4})年(\d\d?)月(\d\d?)日")
 _IN_FOLDERS = re.compile(r"/((?:19|20)\d\d)([-/])(\d\d?)\2(\d\d?)$")
 
 
 def check_readable(path: Path) -> None:
     suffix = path.suffix.lower()
-    if suffix not in {".pdf", *_PROSE, *TABLE_SUFFIXES}:
+    if suffix not in {*_PROSE, *TABLE_SUFFIXES}:
         raise InputError(f"{suffix} files are not read; save it as PDF, .docx, text or CSV")
 
 
 def path_date(path: Path) -> dt.date | None:
     """The date in a file's name, or in folders such as 2024/07/31."""
-    if match := _IN_NAME.search(path.name) or _IN_FOLDERS.search(path.parent.as_posix()):
+    name = _IN_CHINESE.sub(lambda day: f"{day[1]}-{day[2]:0>2}-{day[3]:0>2} ", path.name)
+    if match := _IN_NAME.search(name) or _IN_FOLDERS.search(path.parent.as_posix()):
         with suppress(ValueError):
             return dt.date(int(match[1]), int(match[3]), int(match[4]))
     return None
@@ -43,15 +46,10 @@ def read_file(path: Path, data: bytes, corrected: dt.date | None) -> tuple[list[
     notes: list[str] = []
     if not data.strip():
         raise InputError("it is empty")
-    if path.suffix.lower() == ".pdf":
-        documents = [prose.read_pdf_document(data, notes)]
-    elif read := _PROSE.get(path.suffix.lower()):
-        documents = [read(data)]
+    if read := _PROSE.get(path.suffix.lower()):
+        documents = [read(data, notes)]
     else:
-        tables = parse_tables(data, path.name)
-        documents = [
-            document for table in tables for document in table_documents(table, corrected, notes)
-        ]
+        documents = table_documents(parse_tables(data, path.name), corrected, notes)
     documents = [document for document in documents if document.text]
     if not documents:
         raise InputError("it has no text")
@@ -61,7 +59,7 @@ def read_file(path: Path, data: bytes, corrected: dt.date | None) -> tuple[list[
     # In a dated tree, an article was not to be had before the day of its folder.
     crawled = path_date(path) if path.name == "articles.jsonl" and not corrected else None
     for document in documents:
-        document.title = document.title or one_line(path.stem)
+        document.title = document.title or short_line(path.stem)
         document.date = document.date or fallback or document.revised
         if crawled:
             document.revised = max(document.revised or crawled, crawled)

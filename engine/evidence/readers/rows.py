@@ -10,25 +10,36 @@ from typing import Any
 
 from engine.evidence import cells
 from engine.evidence.readers.document import make_document
-from engine.evidence.tables import Row, Table
+from engine.evidence.readers.objects import Listing
+from engine.evidence.tables import Row, Table, table_of
 from engine.runtime.errors import InputError
 from storage.documents import Document
 
-_TEXT = ("content", "text", "body", "article", "maintext", "full_text", "abstract")
-_TITLE = ("title", "headline", "subject")
-_URL = ("url", "link", "source_url")
-_PUBLISHER = ("publisher", "source", "source_domain", "outlet")
+_TEXT = ("content", "text", "body", "article", "maintext", "full_text", "abstract", "正文", "内容")
+_TITLE = ("title", "headline", "subject", "标题")
+_URL = ("url", "link", "source_url", "链接")
+_PUBLISHER = ("publisher", "source", "source_domain", "outlet", "来源")
 _ID = ("id", "doc_id", "document_id", "article_id")
 _DATES = (
     *("date_publish", "published", "published_at", "date_published", "published_date"),
     *("publish_date", "publication_date", "pub_date", "date", "datetime", "timestamp"),
-    *("created_at", "observation_date", "as_of", "datum", "fecha", "日期"),
+    *("created_at", "observation_date", "as_of", "datum", "fecha", "日期", "发布时间"),
+    *("updated", "updated_at", "last_updated", "modified", "last_modified", "date_modified"),
 )
 _PERIODS = ("day", "month", "quarter", "period", "year", "time")
 
 
-def table_documents(table: Table, written: dt.date | None, notes: list[str]) -> Iterator[Document]:
+def table_documents(
+    tables: list[Table], written: dt.date | None, notes: list[str]
+) -> list[Document]:
     """`written` is the user's own date for the file. What is left unread is added to `notes`."""
+    whole = table_of(tables[0].name, Listing([(1, tables[0].about)]))
+    if whole.rows and whole.column(*_TEXT):  # one article, with lists such as its authors
+        tables = [whole, *tables]
+    return [document for table in tables for document in _documents(table, written, notes)]
+
+
+def _documents(table: Table, written: dt.date | None, notes: list[str]) -> Iterator[Document]:
     if table.broken:
         notes.append(f"lines that are not JSON: {len(table.broken):,}, from line {table.broken[0]}")
     has_text = table.column(*_TEXT)
@@ -69,7 +80,9 @@ def _figures(
     for row, known in zip(table.rows, dates, strict=True):
         pairs = (f"{table.headers[key]}: {_written(cell)}" for key, cell in row.items())
         line = " ".join("; ".join(pair.removeprefix(": ") for pair in pairs).split())
-        by_date[_row_date(known, written)].append(line.removesuffix(".") + ".")
+        by_date[_row_date(known, written)].append(
+            line.removesuffix(".") + "." * (not line.endswith("。"))
+        )
     name = table.title or ", ".join(filter(None, (Path(table.name).stem, table.sheet)))
     for date, lines in by_date.items():
         yield make_document(
@@ -91,16 +104,23 @@ def _row_date(known: list[dt.date], written: dt.date | None) -> dt.date | None:
 
 
 def _other_date_columns(table: Table, *, periods: bool) -> list[str]:
-    """Columns such as `meeting_date`, or else `year`, that do hold dates."""
+    """Columns that hold dates by their name or their looks, or else one such as `year`."""
+
+    def opening(column: str) -> list[Any]:
+        filled = (row[column] for row in table.rows if not cells.is_missing(row.get(column)))
+        return list(islice(filled, 3))
 
     def holds_dates(column: str) -> bool:
         try:
-            filled = islice(filter(None, table.values(column)), 3)
-            return any(cells.parse_date(value, True) for value in filled)
+            return any(cells.parse_date(value, True) for value in opening(column))
         except ValueError:
             return False
 
-    named = [key for key in table.headers if "date" in key.split("_") and key not in _DATES]
+    named = [
+        key
+        for key in table.headers
+        if key not in _DATES and ("date" in key.split("_") or any(map(cells.is_day, opening(key))))
+    ]
     by_period = filter(holds_dates, _PERIODS if periods else ())
     return list(filter(holds_dates, named)) or list(islice(by_period, 1))
 

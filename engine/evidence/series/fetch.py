@@ -43,10 +43,10 @@ async def fetch_series(
     if not (_CODE.fullmatch(code) and _CODE.fullmatch(country)):
         return SeriesResult(failure=f"{code[:60]!r} for {country[:20]!r} is not a series code")
 
-    cutoff = Cutoff(request.as_of, request.historical)
+    cutoff = Cutoff.of(request)
 
     async def read() -> SeriesResult:
-        until = request.as_of if request.historical else None
+        until = cutoff.until
         series = await _READERS[provider](run.service(RunClient), code, country, until)
         if until and not cutoff.admits(series.vintage):
             run.log(f"Left out {code}: its figures were revised after the as-of date", kind="fetch")

@@ -3,8 +3,8 @@
 import csv
 import datetime as dt
 
+from engine.evidence.outside import iso_date
 from engine.evidence.web.client import Client, Service
-from engine.evidence.web.extract import iso_date
 from engine.evidence.web.http import WebError
 from storage.records.markets import Point, Series
 
@@ -34,5 +34,5 @@ async def read(client: Client, code: str, country: str, until: dt.date | None) -
         url=f"https://fred.stlouisfed.org/series/{code}",
         points=points,
         # ALFRED names the vintage that it sent, which shows when it ignored the one asked for.
-        vintage=until and (iso_date(header[1].rpartition("_")[2]) or until),
+        vintage=until and (iso_date(header[-1].rpartition("_")[2]) or until),
     )

@@ -1,10 +1,10 @@
 """The World Bank's indicators. It serves only the latest revision of each."""
 
-import calendar
 import datetime as dt
 
+from engine.evidence.cells import parse_date
+from engine.evidence.outside import iso_date, short_line
 from engine.evidence.web.client import Client, Service
-from engine.evidence.web.extract import iso_date, one_line
 from engine.evidence.web.http import WebError
 from storage.records.markets import Point, Series
 
@@ -27,19 +27,12 @@ async def read(client: Client, code: str, country: str, until: dt.date | None) -
         return Series(
             id=f"worldbank:{code}:{country}",
             publisher="World Bank",
-            title=one_line(f"{rows[0]['indicator']['value']}, {rows[0]['country']['value']}"),
+            title=short_line(f"{rows[0]['indicator']['value']}, {rows[0]['country']['value']}"),
             url=f"https://data.worldbank.org/indicator/{code}?locations={country}",
             points=[
-                Point(date=_period_end(row["date"]), value=row["value"])
+                Point(date=parse_date(row["date"]), value=row["value"])
                 for row in rows
                 if row["value"] is not None
             ],
             vintage=iso_date(about.get("lastupdated")),
         )
-
-
-def _period_end(period: str) -> dt.date:
-    """The last day of `2024`, `2024Q3` or `2024M07`."""
-    year = int(period[:4])
-    month = 12 if len(period) == 4 else int(period[5:]) * (3 if period[4] == "Q" else 1)
-    return dt.date(year, month, calendar.monthrange(year, month)[1])

@@ -1,6 +1,7 @@
 """Calls to outside services: addresses, keys, throttles, one retry, and rest after failures."""
 
 import asyncio
+import csv
 import json
 import math
 import time
@@ -25,7 +26,10 @@ LONGEST_RETRY = 8.0  # past it, another provider is quicker
 RETRY_SECONDS = 0.5
 _KEY_REFUSED = (401, 402, 403, 432, 433)
 _ABOUT_ONE_REQUEST = (400, 404, 422)
-_WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, SyntaxError, RecursionError)
+_WRONG_SHAPE = (
+    *(LookupError, TypeError, ValueError, AttributeError),
+    *(ArithmeticError, SyntaxError, RecursionError, csv.Error),
+)
 
 
 @dataclass(frozen=True)

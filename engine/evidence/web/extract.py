@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel
 
+from engine.evidence.outside import iso_date, short_line, visible
 from engine.evidence.readers.decoding import decode
-from engine.evidence.web.hidden import drop_hidden, visible
+from engine.evidence.web.hidden import drop_hidden
 
 _MODIFIED_TAGS = (
     "//meta[@property='article:modified_time' or @property='og:updated_time'"
@@ -55,29 +56,16 @@ def extract_page(data: bytes, url: str) -> Page:
     text = trafilatura.extract(tree, include_comments=False)
     return Page(
         url=url,
-        title=one_line(about.title),
+        title=short_line(about.title),
         text=visible(text or ""),
         date=iso_date(about.date),
-        publisher=one_line(about.sitename) or site_name(url),
+        publisher=short_line(about.sitename) or site_name(url),
         updated=updated,
     )
 
 
-def one_line(text: str | None) -> str:
-    return " ".join(visible(text or "").split())[:300]
-
-
 def site_name(url: str) -> str | None:
     return (urlsplit(url).hostname or "").removeprefix("www.") or None
-
-
-def iso_date(value: object) -> dt.date | None:
-    """The day that a value such as `2026-06-17T20:04Z` or `20260617T2004` starts with."""
-    match = re.match(r"\d{4}-\d\d-\d\d|\d{8}(?!\d)", str(value))
-    try:
-        return dt.date.fromisoformat(match[0]) if match else None
-    except ValueError:
-        return None
 
 
 def _without_other_stories(tree: Any) -> Any:

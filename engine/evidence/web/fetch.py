@@ -3,11 +3,11 @@
 from contextlib import aclosing
 from urllib.parse import unquote, urlsplit
 
+from engine.evidence.outside import iso_date, short_line, visible
 from engine.evidence.readers.decoding import decode
 from engine.evidence.readers.pdf import read_pdf
 from engine.evidence.web.client import Api, Service
-from engine.evidence.web.extract import Page, extract_page, iso_date, one_line, site_name
-from engine.evidence.web.hidden import visible
+from engine.evidence.web.extract import Page, extract_page, site_name
 from engine.evidence.web.http import Reply, WebError
 from engine.evidence.web.providers.firecrawl import FIRECRAWL
 from engine.runtime.errors import InputError
@@ -58,13 +58,13 @@ def parse_reply(reply: Reply) -> Page:
 
 
 def _file_name(url: str) -> str:
-    return one_line(unquote(urlsplit(url).path.rpartition("/")[2]) or url)
+    return short_line(unquote(urlsplit(url).path.rpartition("/")[2]) or url)
 
 
 def plain_page(url: str, title: str | None, text: str, date: object = None) -> Page:
     return Page(
         url=url,
-        title=one_line(title) or _file_name(url),
+        title=short_line(title) or _file_name(url),
         text=visible(text),
         date=iso_date(date),
         publisher=site_name(url),

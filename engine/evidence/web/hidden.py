@@ -4,20 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-# Zero-width spaces, direction overrides, the invisible copy of ASCII, and controls other than
-# tab, line feed and form feed. Joiners stay: Persian and emoji need them.
-_INVISIBLE_CHARACTERS = re.compile(
-    "[\x00-\x08\x0b\x0d-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060-\u2069\ufeff"
-    "\ud800-\udfff\U000e0000-\U000e007f]"
-)
 _ZERO = re.compile(r"(0+(\.0\d*)?|\.0\d*)([a-z]*|%)|[01]?(\.\d+)?p[xt]")
 _OFF_SCREEN = re.compile(r"-\d{3,}(\.\d+)?[a-z]+")
 _SIMPLE_SELECTOR = re.compile(r"[a-z0-9]*[.#][\w-]+")
 _BLOCKS = ("div", "p", "li", "section", "article", "table")
-
-
-def visible(text: str) -> str:
-    return _INVISIBLE_CHARACTERS.sub("", text)
 
 
 def drop_hidden(tree: Any) -> None:

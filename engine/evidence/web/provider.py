@@ -4,15 +4,16 @@ import datetime as dt
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
 
+from engine.evidence.outside import iso_date, short_line
+from engine.evidence.query import Kind
 from engine.evidence.web.client import Api, Service
-from engine.evidence.web.extract import Page, iso_date, one_line
+from engine.evidence.web.extract import Page
 from engine.evidence.words import STOP_WORDS
 
-Kind = Literal["web", "news", "science"]
 HITS = 20
 
 
@@ -24,7 +25,7 @@ class Query(BaseModel):
 
 class Hit(BaseModel):
     url: str
-    title: Annotated[str, BeforeValidator(one_line)] = ""
+    title: Annotated[str, BeforeValidator(short_line)] = ""
     date: Annotated[dt.date | None, BeforeValidator(iso_date)] = None
     abstract: str = ""  # when present, it is read in place of the page
     publisher: str | None = None

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.evidence.cutoff import Cutoff
 from engine.evidence.web.client import RunClient
 from engine.evidence.web.extract import Page
 from engine.evidence.web.fetch import READERS, parse_reply, plain_page
@@ -56,7 +57,7 @@ class Reader:
     def start(self, run: Run[Any], hit: Hit) -> Fetch:
         """The fetch of this hit. It outlives a step that stops waiting, for the next to use."""
         if hit.abstract or all_providers()[hit.provider].read:
-            way = [hit.provider, run.request.historical and run.request.as_of]
+            way: object = [hit.provider, Cutoff.of(run.request).until]
         else:
             way = [run.settings.page_reader, run.settings.allow_hosts]
         key = digest("page", hit.url, way, length=32)
@@ -85,9 +86,8 @@ class Reader:
             page.publisher = hit.publisher or page.publisher
             return page
         if provider.read:
-            until = run.request.as_of if run.request.historical else None
             with self._client.using(provider.service) as api:
-                return await provider.read(api, hit, until)
+                return await provider.read(api, hit, Cutoff.of(run.request).until)
         if run.settings.page_reader in READERS:
             with suppress(WebError, Stop):  # it failed, or billing is capped: read directly
                 return await self._through_service(run, hit.url)

@@ -9,9 +9,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from engine.evidence.cutoff import Cutoff
+from engine.evidence.query import Kind
 from engine.evidence.web.extract import Page
 from engine.evidence.web.http import WebError
-from engine.evidence.web.provider import Hit, Kind, Provider, Query
+from engine.evidence.web.provider import Hit, Provider, Query
 from engine.evidence.web.reader import Fetch, Reader
 from engine.evidence.web.search import search, search_rounds
 from engine.runtime.context import Run, together
@@ -39,7 +40,7 @@ async def read_web(
     text = " ".join(query.split())[:MAX_QUERY]
     if not run.settings.web or not text or pages < 1:
         return WebResult()
-    asked = Query(text=text, kind=kind, until=run.request.as_of if run.request.historical else None)
+    asked = Query(text=text, kind=kind, until=Cutoff.of(run.request).until)
     step = _Step(run, asked, pages, skip)
     try:
         inputs = [asked, run.request.as_of, pages, sorted(skip)]
@@ -56,7 +57,7 @@ class _Step:
         self.result = WebResult()
         self._run, self._query, self._wanted = run, query, wanted
         self._seen = set(skip)
-        self._cutoff = Cutoff(run.request.as_of, run.request.historical)
+        self._cutoff = Cutoff.of(run.request)
         self._capped: Stop | None = None
 
     async def read(self) -> WebResult:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from engine.documents.prose import write_prose
+from engine.documents.prose import quoted_paragraphs, write_prose
 from engine.documents.report import Paragraph, Section, plain, section
 from engine.evidence.claims import NumberedClaims
 from engine.forecast.dossier.outline import LENGTHS, WORDS_PER_CLAIM, Layout
@@ -51,25 +51,28 @@ async def write_sections(run: ForecastRun, research: Research, layout: Layout) -
         ]
     )
 
-    async def write(at: int, notes: str = "") -> list[Paragraph]:
+    drafts: list[list[Paragraph]] = [[] for _ in parts]
+
+    async def write(at: int, notes: str = "") -> None:
         part = parts[at]
+        words = min(share, WORDS_PER_CLAIM * len(part.claims))
         paragraphs = await write_prose(
             run,
             f'the section "{part.title}". {part.point}{notes}',
             NumberedClaims(part.claims, research.sources),
-            words=min(share, WORDS_PER_CLAIM * len(part.claims)),
+            words=words,
             background=background,
         )
+        if drafts[at] and paragraphs == quoted_paragraphs(part.claims, words):
+            return  # the rewrite failed, and the checked draft is better than bare claims
+        drafts[at] = paragraphs
         written = section(part.title, *paragraphs).model_dump(mode="json")
         run.save([Part(id=str(at), place=at, section=written)])
-        return paragraphs
 
-    drafts = await together(map(write, range(len(parts))))
+    await together(map(write, range(len(parts))))
     if parts and not run.is_small(REVIEW.role) and run.has_time("review", REVIEW_SHARE):
         notes = await _review(run, research, layout, drafts)
-        rewritten = await together(write(at, note) for at, note in notes.items())
-        for at, paragraphs in zip(notes, rewritten, strict=True):
-            drafts[at] = paragraphs
+        await together(write(at, note) for at, note in notes.items())
     return [section(part.title, *draft) for part, draft in zip(parts, drafts, strict=True)]
 
 

@@ -155,8 +155,11 @@ async def corroborate(
         checks.support(claim.id, confirming, private=private)
         for sentence in against[:1]:
             checks.clash("", claim, quoted(sentence, sources[sentence.source], LANE))
-        if not (confirming or against):
+        if against:
+            run.log(f"Contradicted: {claim.text}", kind="finding")
+        elif confirming:
+            run.log(f"Confirmed: {claim.text}", kind="finding")
+        else:
+            run.log(f"One source only: {claim.text}", kind="finding")
             question = f"Does a second source confirm this? {claim.text}"
             notebook.gaps.append(Gap(id=digest(question), question=question, tried=[claim.text]))
-        outcome = "Contradicted" if against else "Confirmed" if confirming else "One source only"
-        run.log(f"{outcome}: {claim.text}", kind="finding")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from engine.evidence.claims import extract_claims
 from engine.evidence.gather import Gathered
-from engine.evidence.notebook import Search
+from engine.evidence.notebook import Search, public_views
 from engine.evidence.query import Query
 from engine.evidence.telling import subject_of
 from engine.evidence.words import search_terms
@@ -127,14 +127,8 @@ def _deal_out(results: list[Gathered]) -> None:
 
 
 async def _reflect(notebook: Notebook, lane: Lane, final: bool) -> None:
-    """Searches for the web are written from public evidence alone.
-
-    Where there is private evidence, another call sees all, and searches only what is at hand.
-    """
     run, effort = notebook.run.in_lane(lane.name), SIZES[notebook.run.request.size]
-    views = [True] if not notebook.holds_secrets else [False]
-    if notebook.holds_secrets and run.settings.web and not final:
-        views = [True, False]
+    views = public_views(secret=notebook.holds_secrets, web=run.settings.web and not final)
 
     async def think(public: bool) -> Reflection | None:
         earlier = [one for one in lane.beliefs if not (public and one.private)]
@@ -172,8 +166,9 @@ async def _reflect(notebook: Notebook, lane: Lane, final: bool) -> None:
         lane.next = []
     lane.beliefs.append(belief)
     run.save([belief])
-    ending = f" Stopping: {belief.stopped}." if belief.stopped else ""
-    run.log(f"Step {step}: {belief.summary}{ending}")
+    run.log(f"Step {step}: {belief.summary}")
+    if belief.stopped:
+        run.log(f"Stopping: {belief.stopped}.")
 
 
 def _reason_to_stop(lane: Lane, belief: Belief) -> str:

@@ -1,6 +1,7 @@
 """Research with no model: retrieve widely, then quote the latest sentences and a few earlier."""
 
 import datetime as dt
+from itertools import pairwise
 
 from engine.evidence.claims import quote_claims
 from engine.evidence.query import Query
@@ -55,7 +56,13 @@ def _newest_in_full(notebook: Notebook) -> list[Passage]:
     """The latest news is often in a sentence that shares no word with the question."""
     dated = [source for source in notebook.sources.values() if source.date]
     newest = max(dated, key=lambda source: str(source.date), default=None)
-    text = documents.text_of(notebook.run.db, newest.id) if newest else None
-    if not (newest and text and len(text) <= _SHORT):
+    whole = documents.get(notebook.run.db, [newest.id]).get(newest.id) if newest else None
+    if not (newest and whole and len(whole.text) <= _SHORT):
         return []
-    return [Passage(source=newest, start=0, text=text)]
+    pages = pairwise(sorted({0, len(whole.text), *(start for start, _ in whole.locators)}))
+    return [
+        Passage(
+            source=newest, start=start, text=whole.text[start:end], locator=whole.locator(start)
+        )
+        for start, end in pages
+    ]

@@ -103,24 +103,24 @@ async def fill_slots(notebook: Notebook) -> list[Actor]:
         actor.role = f"{kind or 'Actor'}, {actor.role[:1].lower()}{actor.role[1:]}"
         # A bystander would take on the aim of whoever the facts are really about.
         facts = [claim.text for claim in about[:2] if actor.name in question]
-        aim = await _completed(run, INTEREST, actor.name, facts, "wants? to", _REST)
+        aim = await _completed(run, INTEREST, actor.name, "wants? to", _REST, facts=facts)
         actor.interest = aim and f"To {aim}"
     return cast
 
 
 async def kind_of(run: ForecastRun, name: str) -> str:
     """Such as "Central bank". Given kinds to choose from, or examples, it picks one for all."""
-    first, *rest = (await _completed(run, KIND, name, [], "(is an?|are)", _FEW_WORDS)).split(" ")
+    first, *rest = (await _completed(run, KIND, name, "(is an?|are)", _FEW_WORDS)).split(" ")
     rest = list(takewhile(lambda word: word not in STOP_WORDS and word[-2:] != "ed", rest))
     return "" if first in STOP_WORDS else " ".join([capitalised(first), *rest])
 
 
 async def _completed(
-    run: ForecastRun, prompt: Prompt[Description], name: str, facts: list[str], verb: str, end: str
+    run: ForecastRun, prompt: Prompt[Description], name: str, verb: str, end: str, **more: object
 ) -> str:
     """How the model ends a sentence that opens with the name and the verb."""
     opening = f"^{in_pattern(name)} {verb} "
-    variables = {"name": name, "facts": facts}
+    variables = {"name": name, **more}
     asking = ask(run, prompt, variables, narrow={"answer": {"pattern": f"{opening}{end}$"}})
     reply = await run.optional("An actor's description", asking)
     found = re.match(f"{opening}(?P<end>.+)", reply.answer) if reply else None

@@ -130,9 +130,7 @@ async def _require_evidence(notebook: Notebook) -> None:
     if run.request.from_memory:
         notebook.left_out.append("No source was found: this rests on the model's memory alone.")
     else:
-        notebook.stop_for_want_of_evidence(
-            "Reword the question, add --docs, or allow the model's memory with --from-memory."
-        )
+        notebook.stop_for_want_of_evidence(offer_memory=True)
 
 
 def _note_failures(notebook: Notebook) -> None:

@@ -128,6 +128,7 @@ async def test_unreachable_venues_are_reported_and_tried_again(web, open_run):
     run = await open_run(**web.settings)
     assert "kalshi: HTTP 404" in (await find_markets(run, ["Fed cut"])).failures[0]
     web.routes = working | {"/manifold/search-markets": Answer(status=500)}
+    run.shared.failures.clear()  # as a resume does
     result = await find_markets(run, ["Fed cut"])
     assert (len(result.markets), result.failures) == (1, ["manifold: HTTP 500"])
     web.routes = {}

@@ -112,6 +112,7 @@ async def test_failure_is_told_from_no_hits_and_tried_again(web, start):
     working, web.routes["/searxng/search"] = web.routes["/searxng/search"], {"error": "busy"}
     assert (await read_web(run, "wheat", pages=2)).unreachable
     web.routes["/searxng/search"] = working
+    run.shared.failures.clear()  # as a resume does
     assert numbers(await read_web(run, "wheat", pages=2)) == [0, 1]
 
 

@@ -43,6 +43,19 @@ async def test_a_section_sees_its_own_claims_and_only_a_failing_one_is_rewritten
     assert 'section "Part B"' in rewrite.user and "Add the doubts." in rewrite.user
 
 
+async def test_a_failed_rewrite_leaves_the_checked_draft(studied, model):
+    failing = {"section": 2, "test": "thesis", "fix": "Add the doubts.", "claims": []}
+    model.replies["DossierReview"] = {"failings": [failing]}
+    draft = "The ferry is the subject of the dispute."
+
+    def prose(asked):
+        unsound = "Add the doubts." in asked.user
+        return {"paragraphs": [{"sentences": [{"text": draft, "claims": [] if unsound else [1]}]}]}
+
+    model.replies["Prose"] = prose
+    assert draft in plain(part(await dossier(*studied), "Part B").blocks[0].spans)
+
+
 async def test_a_key_figure_must_be_in_its_claim(studied, model):
     def outline(asked):
         number, line = next(one for one in numbered(asked.user).items() if "00 " in one[1])

@@ -9,11 +9,14 @@ from bench.research import measure
 from engine.documents.report import check
 from engine.forecast.dossier.stage import dossier
 from engine.forecast.research.frame import draft_frame
+from engine.forecast.research.notebook import Notebook
+from engine.forecast.research.skim import skim
 from engine.forecast.research.stage import research
 from engine.runtime.errors import InputError, Stop
 from storage.documents import text_of
 from storage.records import store
 from storage.records.evidence import Claim, LeftOut, Source, SuppliedFile
+from tests.evidence.library_support import pdf_of
 from tests.forecast.research.analyst import NOTES, QUESTION, documents, request, script, write_docs
 from tests.support.model_server import error
 from tests.support.web_server import Answer, WebServer
@@ -270,3 +273,13 @@ async def test_a_standard_run_on_a_troubled_web_keeps_its_budget(shared, tmp_pat
     assert figures["calls"] <= 120 and figures["input_tokens"] <= 300_000
     assert figures["estimated_calls"] == pytest.approx(figures["calls"], rel=0.3)
     assert figures["estimated_tokens"] == pytest.approx(figures["input_tokens"], rel=0.3)
+
+
+async def test_a_short_pdf_that_is_read_whole_keeps_its_page_numbers(open_run, tmp_path):
+    pages = ["5 March 2024\n\nThe ferry union voted to strike in June.", NOTES[next(iter(NOTES))]]
+    (memo := tmp_path / "memo.pdf").write_bytes(pdf_of(*pages))
+    run = await open_run(request(docs=[str(memo)], size="embedded"), model="local")
+    notebook = Notebook(run=run, frame=await draft_frame(run))
+    await skim(notebook)
+    assert notebook.claims
+    assert {passage.locator for passage in notebook.passages} == {"p. 1", "p. 2"}

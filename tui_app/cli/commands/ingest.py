@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from tui_app.cli.options import DATE, json_option
+from tui_app.cli.options import DATE, PLACE, json_option
 
 _TIERS = ["primary", "edited", "needs-corroboration", "rejected"]
 _REPORTED = {"path", "status", "reason", "documents", "title", "date", "pinned", "private", "tier"}
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.argument("paths", nargs=-1, required=True, type=PLACE, metavar="PATH...")
 @click.option("--pin/--no-pin", default=None, help="Have every run on these files read them.")
 @click.option("--public/--private", default=None, help="Let their text shape web searches.")
 @click.option("--date", type=DATE, help="Their true date. Dated rows of a table keep their own.")
@@ -31,6 +31,10 @@ def ingest(
     """Read files, folders or URLs now, and report on each.
 
     Pins and corrections are remembered for later runs that are given the same files.
+
+    \b
+    oddsmith ingest reports/ prices.xlsx
+    oddsmith ingest memo.pdf --date 2024-07-31 --pin
     """
     import asyncio
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tui_app.cli.options import DATE, FILE, json_option
+from tui_app.cli.options import DATE, FILE, PLACE, json_option
 
 if TYPE_CHECKING:
     from storage.records.evidence import Passage
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     "--docs",
     multiple=True,
     required=True,
+    type=PLACE,
     metavar="PATH",
     help="A file, folder or URL; repeatable.",
 )
@@ -35,7 +36,11 @@ def search(
     recent: bool | None,
     as_json: bool,
 ) -> None:
-    """Search your own files, showing the best passage of each document."""
+    """Search your own files, showing the best passage of each document.
+
+    \b
+    oddsmith search "rate cuts" --docs reports/ --as-of 2024-08-01
+    """
     from engine.evidence.cutoff import Cutoff
     from engine.evidence.lookup import explain, open_library, read_queries
     from engine.evidence.query import Query

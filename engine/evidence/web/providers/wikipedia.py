@@ -6,9 +6,9 @@ import re
 from typing import Any
 from urllib.parse import quote
 
+from engine.evidence.outside import iso_date, visible
 from engine.evidence.web.client import Api, Service
-from engine.evidence.web.extract import Page, iso_date
-from engine.evidence.web.hidden import visible
+from engine.evidence.web.extract import Page
 from engine.evidence.web.http import WebError
 from engine.evidence.web.provider import Hit, Provider, Query, keywords
 
