@@ -102,7 +102,7 @@ def test_an_ambiguous_date_is_named_and_not_guessed():
 
 
 def test_colour_codes_leave_no_litter():
-    assert read("a.txt", "\x1b[32mRose.\x1b[0m")[0][0].text == "Rose."
+    assert read("a.json", {"text": "\x1b[32mRose.\x1b[0m"})[0][0].text == "Rose."
 
 
 def soup(*pieces):

@@ -106,20 +106,22 @@ def _row_date(known: list[dt.date], written: dt.date | None) -> dt.date | None:
 def _other_date_columns(table: Table, *, periods: bool) -> list[str]:
     """Columns that hold dates by their name or their looks, or else one such as `year`."""
 
-    def opening(column: str) -> list[Any]:
-        filled = (row[column] for row in table.rows if not cells.is_missing(row.get(column)))
-        return list(islice(filled, 3))
+    opening: dict[str, list[Any]] = defaultdict(list)  # each column's first three values
+    for row in table.rows:
+        for key, cell in row.items():
+            if len(opening[key]) < 3 and not cells.is_missing(cell):
+                opening[key].append(cell)
 
     def holds_dates(column: str) -> bool:
         try:
-            return any(cells.parse_date(value, True) for value in opening(column))
+            return any(cells.parse_date(value, True) for value in opening[column])
         except ValueError:
             return False
 
     named = [
         key
         for key in table.headers
-        if key not in _DATES and ("date" in key.split("_") or any(map(cells.is_day, opening(key))))
+        if key not in _DATES and ("date" in key.split("_") or any(map(cells.is_day, opening[key])))
     ]
     by_period = filter(holds_dates, _PERIODS if periods else ())
     return list(filter(holds_dates, named)) or list(islice(by_period, 1))
