@@ -20,6 +20,7 @@ BENCHMARKS = [
     ["thinking", FED],
     ["web"],
     ["exports"],
+    ["records"],
     ["backtest"],
     ["equity", SHARED / "recorded/yahoo"],
     ["pooling", SHARED / "data/llm_forecasts/trials.jsonl"],

@@ -6,6 +6,7 @@ import time
 
 from engine.runtime.errors import InputError
 from engine.runtime.settings import Settings
+from storage import track
 from storage.database import Database
 from storage.records import store
 from storage.records.forecast import Forecast, Outcome, Trail
@@ -20,9 +21,9 @@ _YES_NO |= dict.fromkeys(["no", "n", "false", "0"], "no")
 def find_forecast(db: Database, reference: str) -> tuple[Forecast, list[str]]:
     """The latest state of the forecast with this id or unique prefix, and the runs that hold it."""
     prefix = reference.strip().lower()
-    held = [pair for pair in store.across_runs(db, Forecast) if pair[1].id.startswith(prefix)]
+    held = track.forecasts_starting_with(db, prefix) if prefix else []
     ids = list(dict.fromkeys(forecast.id for _, forecast in held))
-    if not (ids and prefix):
+    if not ids:
         raise InputError(f"No forecast matches {reference!r}. See `oddsmith record --open`.")
     if len(ids) > 1:
         raise InputError(

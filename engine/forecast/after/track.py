@@ -3,7 +3,7 @@
 import datetime as dt
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
@@ -15,11 +15,12 @@ from engine.forecast.example import is_example
 from engine.forecast.odds.calibration import Bins
 from engine.forecast.odds.pooling import SUREST, pool, pool_shares
 from engine.forecast.odds.recalibration import proven_slope
-from storage import runs
+from storage import runs, track
 from storage.database import Database
 from storage.records import store
-from storage.records.forecast import Forecast, Outcome, OwnView, Trail
+from storage.records.forecast import Forecast, Outcome, OwnView
 from storage.runs import RunRow
+from storage.track import TrailNumbers
 
 US, MARKET, USER = "Oddsmith", "Market", "You"
 BINS = 5
@@ -55,34 +56,47 @@ class TrackRecord(BaseModel):
 
 @dataclass
 class _Question:
-    """One forecast id, over all the runs that hold it."""
+    """One resolved forecast id, over all the runs that hold it."""
 
-    states: list[tuple[RunRow, Forecast, Trail]] = field(default_factory=list)  # oldest first
+    outcome: Outcome
+    states: list[tuple[RunRow, Forecast, TrailNumbers]] = field(default_factory=list)  # in order
     views: list[OwnView] = field(default_factory=list)
-    outcome: Outcome | None = None
 
 
-def _questions(db: Database) -> list[_Question]:
-    """Forks are what-ifs, and a forecast made once its outcome was recorded is no forecast."""
-    own = (row for row in runs.recent(db) if not is_example(row))
-    rows = {row.id: row for row in own if not row.request.get("forks")}
-    trails = {(run, trail.id): trail for run, trail in store.across_runs(db, Trail)}
-    known = outcomes(db)
+def _scored_runs(db: Database) -> dict[str, RunRow]:
+    """Forks are what-ifs, and the saved example is not the user's."""
+    return {r.id: r for r in runs.recent(db) if not (is_example(r) or r.request.get("forks"))}
+
+
+def _in_order(row: RunRow) -> tuple[str, float]:
+    return row.request["as_of"], row.created_at
+
+
+def _pending(db: Database, rows: Mapping[str, RunRow]) -> list[Pending]:
+    """Each as its latest run has it, the soonest first."""
+    held = [pair for pair in track.forecasts(db, resolved=False) if pair[0] in rows]
+    held.sort(key=lambda pair: _in_order(rows[pair[0]]))
+    latest = {forecast.id: Pending(run=run, forecast=forecast) for run, forecast in held}
+    return sorted(latest.values(), key=lambda one: one.forecast.resolves_on)
+
+
+def _questions(db: Database, rows: Mapping[str, RunRow]) -> list[_Question]:
+    """A forecast made once its outcome was recorded is no forecast."""
+    trails, known = track.resolved_trails(db), outcomes(db)
     questions: dict[str, _Question] = {}
-    mains: dict[str, str] = {}
-    for run, forecast in store.across_runs(db, Forecast):
-        outcome, trail = known.get(forecast.id), trails.get((run, forecast.id))
-        if trail and run in rows and not (outcome and rows[run].created_at > outcome.recorded_at):
-            question = questions.setdefault(forecast.id, _Question(outcome=outcome))
+    for run, forecast in track.forecasts(db, resolved=True):
+        outcome, trail = known[forecast.id], trails.get((run, forecast.id))
+        if trail and run in rows and rows[run].created_at <= outcome.recorded_at:
+            question = questions.setdefault(forecast.id, _Question(outcome))
             question.states.append((rows[run], forecast, trail))
-            mains.setdefault(run, forecast.id)
+    mains = track.main_forecasts(db)
     for run, view in store.across_runs(db, OwnView):
         if (key := view.forecast or mains.get(run)) in questions:
             questions[key].views.append(view)
     for question in questions.values():
         kind = question.states[-1][1].answer_type  # another run may have read it as another kind
         question.states = [state for state in question.states if state[1].answer_type == kind]
-        question.states.sort(key=lambda state: (state[0].request["as_of"], state[0].created_at))
+        question.states.sort(key=lambda state: _in_order(state[0]))
     return list(questions.values())
 
 
@@ -130,8 +144,8 @@ class _Marks:
     came_true: bool
 
 
-def _marks(question: _Question, outcome: Outcome) -> dict[str, _Marks]:
-    forecast = question.states[-1][1]
+def _marks(question: _Question) -> dict[str, _Marks]:
+    forecast, outcome = question.states[-1][1], question.outcome
     names = [option.name for option in forecast.options]
     if outcome.answer not in (answers := names or ["yes", "no"]):
         return {}
@@ -160,27 +174,22 @@ def _is_within(forecast: Forecast, answer: str) -> bool:
 
 
 def track_record(db: Database) -> TrackRecord:
-    questions, today = _questions(db), dt.date.today()
-    pending = [
-        Pending(run=one.states[-1][0].id, forecast=one.states[-1][1])
-        for one in questions
-        if not one.outcome
-    ]
-    pending.sort(key=lambda one: one.forecast.resolves_on)
-    resolved = [(q, q.outcome) for q in questions if q.outcome and q.outcome.answer != VOID]
-    marks = [_marks(question, outcome) for question, outcome in resolved]
+    rows, today = _scored_runs(db), dt.date.today()
+    pending, questions = _pending(db, rows), _questions(db, rows)
+    resolved = [one for one in questions if one.outcome.answer != VOID]
+    marks = list(map(_marks, resolved))
     names = dict.fromkeys(name for one in marks for name in one)
     ranges = [
-        _is_within(question.states[0][1], outcome.answer)
-        for question, outcome in resolved
+        _is_within(question.states[0][1], question.outcome.answer)
+        for question in resolved
         if question.states[0][1].quantiles
     ]
     return TrackRecord(
         due=[one for one in pending if one.forecast.resolves_on <= today],
         open=[one for one in pending if one.forecast.resolves_on > today],
         resolved=len(resolved),
-        voided=len(questions) - len(pending) - len(resolved),
-        backdated=sum(question.states[0][0].request["historical"] for question, _ in resolved),
+        voided=len(questions) - len(resolved),
+        backdated=sum(question.states[0][0].request["historical"] for question in resolved),
         scores=[_score(name, [one for one in marks if name in one]) for name in names],
         calibration=Calibration(
             title="Calibration", bins=[one for n in (US, MARKET, USER) for one in _bins(n, marks)]
@@ -210,14 +219,11 @@ def _bins(name: str, marks: list[dict[str, _Marks]]) -> Iterator[Bin]:
 
 def recalibration_slope(db: Database, models: Sequence[str]) -> float:
     """From these models' first live forecasts of resolved yes/no questions, oldest first."""
-    if not outcomes(db):
-        return 1.0
     resolved = [
         (question.outcome.date, trail.pooled, question.outcome.answer == "yes")
-        for question in _questions(db)
+        for question in _questions(db, _scored_runs(db))
         for row, forecast, trail in question.states[:1]
-        if question.outcome
-        and question.outcome.answer != VOID
+        if question.outcome.answer != VOID
         and forecast.answer_type == "yes_no"
         and not row.request["historical"]
         and {sample.model for sample in trail.samples} == set(models)

@@ -10,7 +10,7 @@ from engine.forecast.leads import Probe
 from engine.runtime.text import capitalised
 
 MOST_DRAWN, MOST_LISTED, MOST_CHAINS = 16, 6, 3
-MOST_CAUSES_TRIED = 200
+MOST_CAUSES_TRIED, MOST_GROUPED = 200, 500
 
 
 def graph_leads(graph: Graph, limit: int = 2) -> list[Probe]:
@@ -76,7 +76,9 @@ def _shape(graph: KnowledgeGraph, central: list[str]) -> Iterator[str]:
         node.name + f" ({node.type})" * (node.type not in ("", "actor", "topic")) for node in linked
     ]
     yield f"The graph links {len(names)} entities. The most central: {'; '.join(names[:3])}."
-    groups = [[node.name for node in group if node.actor] for group in graph.communities()]
+    grouped = set(central[:MOST_GROUPED])
+    core = KnowledgeGraph((n for n in graph.nodes.values() if n.id in grouped), graph.edges)
+    groups = [[node.name for node in group if node.actor] for group in core.communities()]
     groups = [group for group in groups if len(group) > 1][:3]
     if len(groups) > 1:
         listed = "; ".join(f"{one} with {', '.join(rest[:MOST_LISTED])}" for one, *rest in groups)

@@ -1,5 +1,6 @@
 """A correction for over- or under-confidence, used only once it has won on held-out forecasts."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
@@ -15,7 +16,8 @@ def proven_slope(resolved: Sequence[Resolved]) -> float:
     if len(resolved) < FEWEST:
         return 1.0
     half = len(resolved) // 2
-    slope = min(SLOPES, key=lambda each: fmean(_error(one, each) for one in resolved[:half]))
+    earlier = Counter((round(chance, 3), came_true) for chance, came_true in resolved[:half])
+    slope = min(SLOPES, key=lambda each: sum(n * _error(one, each) for one, n in earlier.items()))
     gains = [_error(one, 1.0) - _error(one, slope) for one in resolved[half:]]
     return slope if fmean(gains) > 2 * stdev(gains) / len(gains) ** 0.5 else 1.0
 

@@ -92,7 +92,11 @@ def mine(forecast: str, probability: str, reason: str, publish: bool, as_json: b
 @click.option("--open", "list_open", is_flag=True, help="Also list those not yet due.")
 @json_option
 def record(list_open: bool, as_json: bool) -> None:
-    """What is due to resolve, and the scores so far: ours, each model's, the market's and yours."""
+    """What is due to resolve, and the scores so far: ours, each model's, the market's and yours.
+
+    \b
+      oddsmith record --open
+    """
     from engine.forecast.after.track import track_record
     from tui_app.cli.output import print_json, say
     from tui_app.cli.stored import database
