@@ -218,7 +218,7 @@ def _calibration(chart: charts.Calibration, report: Report) -> Spec:
             "field": field,
             "type": "quantitative",
             "scale": {"domain": [0, 1], **scale},
-            "axis": {"format": ".0%", "tickCount": 5},
+            "axis": {"format": ".0%", "tickCount": 5, "grid": field == "y"},
             "title": inline(word(report, title)),
         }
 

@@ -116,7 +116,9 @@ def _text(line: Text, listed: Mapping[str, Reference]) -> str:
         marks = "".join(f"[{number}]" for number in numbers(span, listed))
         written += before
         if span.bold and words:
-            following = marks + after + "".join(escape(one.text) for one in line[index + 1 :])
+            following = (
+                marks + after + next((escape(s.text) for s in line[index + 1 :] if s.text), "")
+            )
             words = _strong(words, written[-1:], following[:1])
         elif written.endswith("]") and words.startswith(("(", ":")):
             words = "\\" + words  # or the citation before it would become a link

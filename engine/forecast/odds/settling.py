@@ -225,21 +225,23 @@ def with_history(
         if previous not in (None, forecast.probability) or (
             given and forecast.answer_type != "yes_no"
         ):
-            revision.why, revision.citations = _why(revision, given, question)
+            revision.why, revision.citations = _why(
+                revision, given, question, bool(outlook.markets)
+            )
         if cause in ("first", "update") or revision.why:
             history.append(revision)
     return outlook.model_copy(update={"history": history})
 
 
 def _why(
-    revision: Revision, given: Sequence[Judgement], question: Question
+    revision: Revision, given: Sequence[Judgement], question: Question, has_markets: bool
 ) -> tuple[str, list[Citation]]:
     if revision.cause == "market":
         return "A market's price changed.", []
     if question.at_steady_rate and not given:
         return "Less time is left.", []
     if not given:
-        return "It moved with a related forecast or a market.", []
+        return f"It moved with a related forecast{' or a market' * has_markets}.", []
     nearest = min(given, key=lambda one: abs(one.probability - revision.probability))
     why = nearest.reason or ("New evidence." if nearest.citations else "Time has passed.")
     return why, nearest.citations[:MOST_SHOWN]

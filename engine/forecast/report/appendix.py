@@ -153,6 +153,7 @@ def fill_in_cost(run: ForecastRun, report: Report) -> None:
     usages = [by_stage.get(name, calls.Usage()) for name in _stage_names(run)]
     for row, used in zip(cost.rows, [*usages, calls.usage(run.db, run.id)], strict=True):
         counts = (used.calls, used.input_tokens, used.output_tokens)
-        spent = "unknown" if used.cost is None else money(used.cost)
+        at_most = "≤ " * bool(used.unconfirmed_cost)  # unanswered calls count at their worst
+        spent = "unknown" if used.cost is None else at_most + money(used.cost)
         row[1:] = [[verbatim(one)] for one in [*map("{:,}".format, counts), spent]]
     cost.rows[:-1] = [row for row, used in zip(cost.rows, usages, strict=False) if used.calls]

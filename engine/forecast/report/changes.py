@@ -57,7 +57,7 @@ def _moves(
 def _brought_by(revised: Revised, move: Revision) -> Text:
     places = sorted({at for q in move.citations if (at := revised.probe_behind(q)) is not None})
     named = [f"doubt {at + 1} ({revised.probes[at].origin})" for at in places]
-    return text(f" That evidence came up for {' and '.join(named)}.") if named else []
+    return text(f" That evidence came up for {', '.join(named)}.") if named else []
 
 
 def review(revised: Revised | None) -> Section:

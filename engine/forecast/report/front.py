@@ -115,23 +115,22 @@ def what_would_change_it(outlook: Outlook, narrative: Narrative) -> Section:
         items.append([bold("The best case against us: "), case])
     elif narrative.against:
         items.append([bold("The evidence that leans most the other way: "), *narrative.against])
-    if not ahead:
-        items += map(text, _checkpoints(outlook))
+    items += map(text, _checkpoints(outlook))
     return section("What would change it", bullets(items), part="front")
 
 
 def _checkpoints(outlook: Outlook) -> Iterator[str]:
-    """What the other forecasts say to watch, where no model wrote signposts."""
+    """What to watch, from the forecasts that code sets for the embedded model."""
     main, *others = outlook.forecasts
-    for place, one in enumerate(others, 1):
+    for question, one in zip(outlook.slate.questions[1:], others, strict=True):
         if one.resolves_on <= outlook.as_of:
             continue
-        if (place, 0) in outlook.slate.rules.implies:
+        if question.at_steady_rate:
             left = (main.probability - one.probability) / (1 - one.probability)
             if (rounded := round(left * outlook.steps) / outlook.steps) < main.probability:
                 falls = f"to about {percent(rounded)}" if rounded else "to almost nothing"
                 yield f"If it has not happened by {day(one.resolves_on)}, the chance falls {falls}."
-        elif one.threshold is not None:
+        elif question.gist and one.threshold is not None:
             level = amount(one.threshold, one.unit, exact=True)
             yield f"{one.metric} moving well away from {level}."
 

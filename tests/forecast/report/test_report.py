@@ -68,6 +68,13 @@ def test_only_evidence_moves_a_forecast_in_review(cli, model, db, tmp_path, evid
     assert ("F1, 40% to 60%" if final == 0.6 else "moved no forecast") in told
 
 
+def test_signposts_that_have_all_been_passed_leave_no_filler(cli, model, db, tmp_path):
+    many_notes(tmp_path)
+    script(model).replies["Reconsidered"] = change(0.6, seen=[1])
+    told = text_of(report_of(db, start(cli, model, tmp_path)), "What would change it")
+    assert told == "The best case against us: The union will strike."
+
+
 @pytest.mark.parametrize("fault", ["failure", "half sentences", "own numbers"])
 def test_unusable_prose_gives_way_to_the_claims(cli, model, db, tmp_path, fault):
     text = {"half sentences": "The ferry will probably", "own numbers": "We put it at 87%."}
