@@ -3,7 +3,6 @@
 import datetime as dt
 from collections import deque
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 
 from engine.backtest.agents import roster
 from engine.backtest.corpus import Corpus
@@ -11,7 +10,7 @@ from engine.backtest.question import OpenQuestion, Question
 from engine.backtest.reading.log import Log
 from engine.backtest.request import BacktestRun
 from engine.backtest.schedule import Schedule
-from engine.backtest.scores.keeper import Closed, Keeper
+from engine.backtest.scores.keeper import AT_ONCE, Closed, Keeper
 from engine.backtest.seat import Seat
 from engine.runtime.context import together
 from engine.runtime.errors import OutOfTimeError
@@ -26,10 +25,11 @@ async def play_days(run: BacktestRun, schedule: Schedule, keeper: Keeper) -> dt.
     if run.request.docs and any(map(roster.reads, entrants)):
         await corpus.open(run, schedule.days)
     seats = [Seat(run, entrant, corpus) for entrant in entrants]
-    is_slow = any(entrant.kind not in roster.MODEL_FREE for entrant in entrants)
+    is_slow = roster.is_slow(entrants)
     to_open = deque(schedule.questions)
     to_resolve = deque(sorted(schedule.questions, key=lambda one: one.resolves))
-    playing: dict[str, Question] = {}
+    shown: dict[str, OpenQuestion] = {}
+    unpriced: list[Question] = []  # just opened, or with a price whose date has not come
     made: dict[str, Submissions] = {}
     through = None
     for day in schedule.days:
@@ -38,20 +38,21 @@ async def play_days(run: BacktestRun, schedule: Schedule, keeper: Keeper) -> dt.
             break
         due = []
         while to_resolve and to_resolve[0].resolves <= day:
-            due.append(playing.pop(to_resolve.popleft().id))
+            due.append(to_resolve.popleft())
+            del shown[due[-1].id]
         resolved = await keeper.close(day, due, made.pop) if due else []
         while to_open and to_open[0].first_day <= day:
-            opening = to_open.popleft()
-            playing[opening.id], made[opening.id] = opening, Submissions()
-        shown = {key: question.view(day) for key, question in playing.items()}
+            unpriced.append(opening := to_open.popleft())
+            made[opening.id] = Submissions()
+        shown |= {one.id: one.view(day) for one in unpriced if one.id in made}
+        unpriced = [one for one in unpriced if shown.get(one.id, one.shown) is not one.shown]
         count = await _turns(seats, day, shown, resolved, made)
         if is_slow and (count or due):
-            run.log(f"{day}: {count} forecast, {len(due)} resolved, {len(playing)} open")
+            run.log(f"{day}: {count} forecast, {len(due)} resolved, {len(shown)} open")
         through = day
     if through is None:
         raise OutOfTimeError("the time allowed ran out")
-    if playing:
-        await keeper.close(through, list(playing.values()), made.pop)
+    await keeper.close(through, [one for one in to_resolve if one.id in shown], made.pop)
     return through
 
 
@@ -74,6 +75,6 @@ async def _turns(
 async def replay_log(schedule: Schedule, keeper: Keeper, log: Log) -> dt.date:
     through = schedule.days[-1]
     in_order = sorted(schedule.questions, key=lambda one: one.resolves)
-    for day, due in groupby(in_order, key=lambda one: min(through, one.resolves)):
-        await keeper.close(day, list(due), log.take)
+    for start in range(0, len(in_order), AT_ONCE):  # so that their marks are not all held at once
+        await keeper.close(through, in_order[start : start + AT_ONCE], log.take)
     return through

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from engine.documents.charts import Bin, Calibration, LineChart, Series
 from storage.records.backtest import Leaderboard, Marks, PlayedQuestion, ScoreDay, Standing
 
-_AGENTS_CHARTED = 6
+_AGENTS_CHARTED, _DAYS_CHARTED = 6, 400
 
 
 def figure(value: float | None, form: str = ".3f") -> str:
@@ -17,7 +17,9 @@ def scores(one: Standing | Marks) -> list[str]:
 
 
 def skill_chart(days: Sequence[ScoreDay], title: str) -> LineChart:
-    leaders = list(days[-1].skill)[:_AGENTS_CHARTED] if days else []
+    days = days[:: -(1 + len(days) // _DAYS_CHARTED)][::-1]
+    last = days[-1].skill if days else {}
+    leaders = sorted(last, key=lambda agent: -last[agent])[:_AGENTS_CHARTED]
     return LineChart(
         title=title,
         scale="number",

@@ -27,12 +27,14 @@ def amount(value: float | None, unit: str = "") -> str:
     if unit == "x":
         return f"{value:,.2f}"
     size = abs(value)
-    scaled = (f"{value / scale:,.2f}{suffix}" for scale, suffix in _SCALES if size >= scale)
+    for scale, suffix in _SCALES:
+        if size >= scale:
+            return f"{unit} {value / scale:,.2f}{suffix}".strip()
     if size >= 1e4 or (not unit and value == round(value)):
         plain = f"{value:,.0f}"
     else:
         plain = f"{value:,.2f}" if size >= 1 or not size else f"{value:.3g}"
-    return f"{unit} {next(scaled, plain)}".strip()
+    return f"{unit} {plain}".strip()
 
 
 def priced(analysis: Analysis, value: float) -> str:

@@ -68,6 +68,10 @@ def uses_model(entrant: Entrant) -> bool:
     return bool(entrant.model) or entrant.kind in (CONTROL, *READING)
 
 
+def is_slow(entrants: Sequence[Entrant]) -> bool:
+    return any(entrant.kind not in MODEL_FREE for entrant in entrants)
+
+
 def reads(entrant: Entrant) -> bool:
     return entrant.kind not in (CONTROL, *MODEL_FREE)
 

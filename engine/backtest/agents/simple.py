@@ -1,17 +1,23 @@
 """The agents that need no model."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import chain
 
 from engine.backtest.agents.base import Agent, Day
-from engine.backtest.question import NO, YES, Outcomes, likeliest, shift
+from engine.backtest.question import NO, YES, OpenQuestion, Outcomes, likeliest, shift
 
 _WORTH_A_REVISION = 0.01
 
 
+def _unanswered(day: Day) -> Iterator[OpenQuestion]:
+    return map(day.questions.__getitem__, sorted(day.questions.keys() - day.forecasts.keys()))
+
+
 class Market(Agent):
     async def forecast(self, day: Day) -> None:
-        for question in day.questions.values():
-            if (price := question.market) and question.id not in day.forecasts:
+        for question in _unanswered(day):
+            if price := question.market:
                 day.submit(question.id, {YES: price.probability, NO: 1 - price.probability})
 
 
@@ -20,17 +26,21 @@ class BaseRate(Agent):
 
     def __init__(self) -> None:
         self._wins: dict[frozenset[str], Counter[str]] = defaultdict(Counter)
+        self._revised: dict[frozenset[str], Outcomes] = {}  # the rates when all were last revised
 
     async def forecast(self, day: Day) -> None:
         for resolved in day.resolved:
             self._wins[frozenset(resolved.question.options)][resolved.answer] += 1
-        rates: dict[tuple[str, ...], Outcomes] = {}
-        for question in day.questions.values():
-            before, options = day.forecasts.get(question.id), question.options
-            if options and (day.resolved or not before):
-                now = rates.get(options) or rates.setdefault(options, self._rates(options))
-                if not before or shift(before, now) >= _WORTH_A_REVISION:
-                    day.submit(question.id, now)
+        moved = set()
+        for options in {one.question.options for one in day.resolved} - {()}:
+            kind, now = frozenset(options), self._rates(tuple(sorted(options)))
+            if shift(self._revised.get(kind, {}), now) >= _WORTH_A_REVISION:
+                self._revised[kind] = now
+                moved.add(kind)
+        stale = (one for one in day.questions.values() if frozenset(one.options) in moved)
+        for question in chain(_unanswered(day), stale if moved else ()):
+            if question.options:
+                day.submit(question.id, self._rates(question.options))
 
     def _rates(self, options: tuple[str, ...]) -> Outcomes:
         """Laplace's rule: each option starts with one win."""

@@ -56,7 +56,7 @@ class Log(BaseModel):
 
 
 def read_log(path: Path) -> Log:
-    submissions, resolved = defaultdict[str, Submissions](Submissions), []
+    submissions, agents, resolved = defaultdict[str, Submissions](Submissions), set[str](), []
     name, parse, skipped = path.name, TypeAdapter(_Line).validator.validate_json, 0
     # Splitting the text would double the memory that a large log takes.
     for number, found in enumerate(re.finditer(r"(?m)^.*", decode(file_bytes(path))), 1):
@@ -67,8 +67,9 @@ def read_log(path: Path) -> Log:
             kind = normalised(line["type"])
             if kind == "prediction" and (outcomes := line["outcomes"]):
                 check_outcomes(outcomes)
-                day = _day(line["sim_date"])
-                submissions[line["question_id"]].add(day, line["agent_id"], outcomes)
+                day, agent = _day(line["sim_date"]), line["agent_id"]
+                submissions[line["question_id"]].add(day, agent, outcomes)
+                agents.add(agent)
             elif kind == "resolution":
                 resolved.append(line["question_id"])
             elif "agent_id" in line and line.get("outcomes"):
@@ -80,16 +81,15 @@ def read_log(path: Path) -> Log:
         except ValueError as error:
             cause = describe(error) if isinstance(error, ValidationError) else error
             raise InputError(f"{name}, line {number}: {cause}. Fix or remove it.") from None
-    agents = sorted({agent for made in submissions.values() for agent in made.agents})
+        if len(agents) > MAX_AGENTS:
+            raise InputError(f"{name} has over {MAX_AGENTS} agents. Split it.")
     if not agents:
         raise InputError(f"{name} has no line of type prediction. Give an actions.jsonl.")
-    if len(agents) > MAX_AGENTS:
-        raise InputError(f"{name} has over {MAX_AGENTS} agents. Split it.")
     return Log(
         config=read_config(path.parent),
         first_day=min(min(made.days) for made in submissions.values()),
         submissions={key: _SUBMISSIONS.dump_json(submissions.pop(key)) for key in [*submissions]},
-        agents=agents,
+        agents=sorted(agents),
         resolved=resolved,
         skipped=skipped,
     )

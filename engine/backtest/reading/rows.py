@@ -56,7 +56,7 @@ def as_text(cell: Any) -> str:
     """Spreadsheets and data frames turn 12 into 12.0, which must still be the same id."""
     if cells.is_missing(cell) and not isinstance(cell, str):
         return ""
-    text = str(cell).strip()
+    text = str(cell).replace("\xa0", " ").strip()
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
@@ -72,6 +72,7 @@ def with_resolutions(table: Table, resolutions: Table) -> Table:
             raise InputError(f"{resolutions.where(index)}: a second, different answer. Keep one.")
     for row in table.rows:
         row |= found.get(as_text(row.get(own_id)), {ANSWER[0]: None})
+    table.name += f" (with {resolutions.name})"  # for messages, since a fault may lie in either
     table.headers |= {name: name for name in (ANSWER[0], *RESOLVES[: bool(resolves)])}
     return table
 

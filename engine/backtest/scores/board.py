@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from engine.backtest.scores.differences import Difference, differences
 from engine.backtest.scores.grading import Array
-from engine.backtest.scores.scoring import MEASURES, Scored
+from engine.backtest.scores.scoring import MEASURES, SKILL, Scored
 from storage.records.backtest import Reliability, Standing
 
 BINS = 10
@@ -46,13 +46,16 @@ class Board:
         self.count = 0
         self._agents = agents
         self._totals = np.zeros((len(agents), len(MEASURES)))
-        self._finals = [np.zeros((0, *self._totals.shape))]
+        self._finals = [np.zeros((0, len(agents), SKILL + 1))]
         self._brier, self._log, self._shift = (_Means(len(agents)) for _ in range(3))
         self._predicted, self._observed = (_Means(len(agents), BINS) for _ in range(2))
 
-    def add(self, scored: Scored, wanted: Array) -> None:
-        """`wanted` says of each question whether it is on this board."""
-        self._finals.append(final := scored.final[wanted])
+    def add(self, scored: Scored, wanted: Array) -> Array:
+        """Add the questions that are `wanted`, and give the agents' mean skill after each."""
+        final = scored.final[wanted]
+        self._finals.append(final[..., : SKILL + 1].copy())  # all that differences need
+        skills = self._totals[:, SKILL] + final[..., SKILL].cumsum(axis=0)
+        means: Array = skills / (self.count + 1 + np.arange(len(final)))[:, None]
         self._totals += final.sum(axis=0)
         self.count += len(final)
         graded = scored.graded
@@ -66,6 +69,7 @@ class Board:
         cells = np.broadcast_arrays(graded.agent[:, None], bins)
         self._predicted.add(graded.shares, is_stated, *cells)
         self._observed.add(graded.is_true.astype(float), is_stated, *cells)
+        return means
 
     def standings(self) -> list[Standing]:
         """Best first, by Brier skill."""

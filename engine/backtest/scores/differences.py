@@ -12,7 +12,7 @@ from engine.backtest.scores.scoring import ANSWERED, SKILL
 RESAMPLES = 2_000
 FEWEST_QUESTIONS = 10  # with fewer, a bootstrap interval is far too narrow
 _ALL_PAIRS_UP_TO = 6  # agents
-_CELLS_AT_ONCE = 250_000
+_CELLS_AT_ONCE = 1_000_000
 
 
 class Gap(BaseModel):
@@ -49,7 +49,7 @@ def differences(
     left, right = map(list, zip(*pairs, strict=True))
     gaps = finals[:, left, SKILL] - finals[:, right, SKILL]
     both = finals[:, left, ANSWERED] * finals[:, right, ANSWERED]
-    totals = _resampled_totals(np.hstack([gaps, gaps * both, both]), seed)
+    totals = _resampled_totals(np.hstack([gaps, gaps * both, both], dtype=np.float32), seed)
     overall, shared, counts = np.split(totals, 3, axis=1)
     found = []
     for at, (one, other) in enumerate(pairs):
@@ -71,8 +71,8 @@ def _resampled_totals(columns: Array, seed: int) -> Array:
     random, count = np.random.default_rng(abs(seed)), len(columns)
     batch, totals = max(1, _CELLS_AT_ONCE // count), []
     for done in range(0, RESAMPLES, batch):
-        draws = random.integers(count, size=(min(batch, RESAMPLES - done), count))
-        weights = np.array([np.bincount(draw, minlength=count) for draw in draws], dtype=float)
+        draws = (random.integers(count, size=count) for _ in range(min(batch, RESAMPLES - done)))
+        weights = np.array([np.bincount(draw, minlength=count) for draw in draws], columns.dtype)
         totals.append(weights @ columns)
     return np.vstack(totals)
 

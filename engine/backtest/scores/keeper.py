@@ -1,12 +1,14 @@
 """Scores questions as they close, and publishes the standings."""
 
 import datetime as dt
+import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
 from pydantic import BaseModel
 
+from engine.backtest.agents import roster
 from engine.backtest.files import OutFiles
 from engine.backtest.question import Question
 from engine.backtest.request import BacktestRun
@@ -26,7 +28,8 @@ from storage.records.base import Record
 from storage.records.runtime import SummaryKeys
 
 Closed = tuple[Question, dict[str, Marks]]
-_AT_ONCE = 200  # questions, which bounds the size of the arrays
+AT_ONCE = 200  # questions, which bounds the size of the arrays
+_BETWEEN_BOARDS = 0.5  # seconds, where days pass faster than anyone could watch
 
 
 class Results(BaseModel):
@@ -56,6 +59,7 @@ class Keeper:
         self._still_open = self._late = self._unjudged = 0
         is_writing = run.request.out and not run.shared.replay
         self._files = OutFiles(run, schedule, agents) if is_writing else None
+        self._is_watched = roster.is_slow(run.request.entrants)
         self._publish(schedule.days[0])
 
     async def close(
@@ -64,20 +68,24 @@ class Keeper:
         questions: Sequence[Question],
         made_on: Callable[[str], Submissions],
     ) -> list[Closed]:
-        """Score these questions through `day`. `made_on` gives the submissions for an id."""
+        """Score these questions, which are in order of resolution, through `day`.
+
+        `made_on` gives the submissions for an id.
+        """
         closed: list[Closed] = []
-        for start in range(0, len(questions), _AT_ONCE):
-            batch = questions[start : start + _AT_ONCE]
+        for start in range(0, len(questions), AT_ONCE):
+            batch = questions[start : start + AT_ONCE]
             submissions = [made_on(one.id) for one in batch]
             aliases = await aliases_of(self._run, batch, submissions)
             scored = score_questions(batch, submissions, aliases, self._agents, day)
-            self._run.save(played := self._played(scored, submissions))
-            self._add(scored, day)
+            played = self._played(scored, submissions)
+            self._run.save([*played, *self._add(scored, day)])
             self._late += sum(at >= one.resolves for one in played for at in one.made.days)
             if self._files:
                 self._files.add(scored, played, day)
             closed += zip(batch, (one.marks for one in played), strict=True)
-        self._publish(day)
+            if self._is_watched or time.monotonic() > self._published + _BETWEEN_BOARDS:
+                self._publish(min(day, batch[-1].resolves))
         return closed
 
     def _played(self, scored: Scored, submissions: Sequence[Submissions]) -> list[PlayedQuestion]:
@@ -102,10 +110,12 @@ class Keeper:
             )
         ]
 
-    def _add(self, scored: Scored, day: dt.date) -> None:
+    def _add(self, scored: Scored, day: dt.date) -> list[ScoreDay]:
+        """Returns the skill so far on each day that one of them closed."""
         questions, graded = scored.questions, scored.graded
         counts = np.array([not one.warm_up for one in questions])
-        self._whole.add(scored, counts)
+        closed_on = [min(day, one.resolves) for one in questions if not one.warm_up]
+        so_far = dict(zip(closed_on, self._whole.add(scored, counts).tolist(), strict=True))
         if self._cutoff > dt.date.min:
             is_remembered = np.array([one.resolves <= self._cutoff for one in questions])
             self._remembered.add(scored, counts & is_remembered)
@@ -115,6 +125,10 @@ class Keeper:
             has_other_guess = graded.is_last & (graded.is_stated & ~graded.is_true).any(axis=1)
             guessed = (questions[at] for at in np.unique(graded.question[has_other_guess]))
             self._unjudged += sum(one.shown.answer_type == "freeform" for one in guessed)
+        return [
+            ScoreDay(id=str(on), day=on, skill=dict(zip(self._agents, skills, strict=True)))
+            for on, skills in so_far.items()
+        ]
 
     def _publish(self, day: dt.date) -> None:
         board = self._whole
@@ -129,13 +143,12 @@ class Keeper:
             ),
             SummaryKeys(keys={"agents": _by_agent(standings), "questions": board.count}),
         ]
-        if board.count:
-            skill = {one.agent: one.brier_skill for one in standings}
-            records.append(ScoreDay(id=str(day), day=day, skill=skill))
         self._run.save(records)
         self._run.progress(board.count, self._total)
+        self._published = time.monotonic()
 
     def finish(self, through: dt.date) -> Results:
+        self._publish(through)
         if self._files:
             self._files.write(through)
         seed, remembered, unseen = self._run.request.seed, self._remembered, self._unseen

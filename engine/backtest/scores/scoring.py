@@ -30,13 +30,12 @@ class Scored:
 
     def marks(self) -> Iterator[dict[str, Marks]]:
         """For each question, those of the agents that answered."""
-        for of_agents in self.final.tolist():
+        for of_agents in self.final:
+            (places,) = of_agents[:, ANSWERED].nonzero()
+            rows = zip(places.tolist(), of_agents[places].tolist(), strict=True)
             yield {
-                agent: Marks(skill, peer, weighted, bool(correct), mass)
-                for agent, (answered, skill, correct, mass, peer, weighted) in zip(
-                    self.agents, of_agents, strict=True
-                )
-                if answered
+                self.agents[at]: Marks(skill, peer, weighted, bool(correct), mass)
+                for at, (_, skill, correct, mass, peer, weighted) in rows
             }
 
     def by_day(self) -> Iterator[Array]:

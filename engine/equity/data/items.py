@@ -54,6 +54,7 @@ COUNTS = frozenset({"shares", "average volume", "analysts", "exchange rate"})
 OUTFLOWS = frozenset({"interest expense", "capital spending", "dividends paid", "depreciation"})
 
 
+@lru_cache(maxsize=4096)
 def squeezed(label: str) -> str:
     return re.sub(r"[\W_]+", "", label.replace(" & ", "and").lower())
 

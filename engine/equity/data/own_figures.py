@@ -4,6 +4,8 @@ import datetime as dt
 import math
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import TypeVar
 
 from engine.equity.data.company import FILING_DAYS, Company
@@ -85,6 +87,7 @@ def _currency_in(text: str) -> str:
     return next((code for code in codes if major_unit(code)[0] in rough_rates()), "")
 
 
+@lru_cache(maxsize=256)
 def _scale_in(text: str) -> float | None:
     for scale, words in _SCALES:
         if re.search(rf"(?:(?<![\w.,&])|(?<=[A-Z]{{3}}))(?i:{words})(?![\w&])", text):
@@ -137,6 +140,7 @@ def _add(
         for entry in statement.entries
         if entry.name == "published"
     }
+    as_number = partial(parse_number, mark=statement.mark)
     newest = max((entry.period[1] for entry in statement.entries if entry.period[1]), default=None)
     for entry in sorted(statement.entries, key=lambda entry: entry.rank):
         name, (stated, end) = entry.name, entry.period
@@ -144,7 +148,7 @@ def _add(
             continue
         suffixed = _SUFFIXED.fullmatch(str(entry.cell))
         aside = suffixed[2] if suffixed else entry.aside
-        value = _read(entry, lambda cell: parse_number(_bare(cell), statement.mark))
+        value = _read(replace(entry, cell=suffixed[1]) if suffixed else entry, as_number)
         if value is None or "%" in f"{aside}{entry.cell}":
             continue
         unit = "" if name in COUNTS else trading if name in MARKET else reporting
@@ -165,10 +169,6 @@ def _add(
             company.add_rate(Figure(name=pair, value=value, end=end, source=statement.source))
         else:
             company.add(name, value, unit, span, end, statement.source, known)
-
-
-def _bare(cell: object) -> object:
-    return match[1] if (match := _SUFFIXED.fullmatch(str(cell))) else cell
 
 
 def _scale_counts(company: Company, statements: Sequence[Statement], units: str) -> None:

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ Period = tuple[Span | None, dt.date | None]  # the span is None until the dates'
 UNDATED: Period = (None, None)
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     """One cell, with what its row and column say of it."""
 
@@ -71,7 +72,11 @@ def read_statements(path: Path) -> list[Statement]:
 
 
 def _label(cell: Any) -> tuple[str, int, str] | None:
-    text = str(cell)[:200]
+    return _worded_label(cell[:200]) if isinstance(cell, str) and not cell.isdigit() else None
+
+
+@lru_cache(maxsize=4096)
+def _worded_label(text: str) -> tuple[str, int, str] | None:
     aside = _ASIDE.search(text)
     bare, said = (text[: aside.start()], aside[1] or "") if aside else (text, "")
     if about := _ABOUT.get(squeezed(bare)):
@@ -108,7 +113,7 @@ class _SheetReader:
 
     @staticmethod
     def _names_columns(row: Cells) -> bool:
-        words = {squeezed(str(cell)) for cell in row.values()}
+        words = {squeezed(cell) for cell in row.values() if isinstance(cell, str)}
         known = sum(_label(cell) is not None for cell in row.values())
         is_long = words & _LABEL and words & _VALUE and (words & _PERIOD or known)
         return bool(is_long or known > 2 or (known and words & _PERIOD and len(row) > 2))
@@ -142,9 +147,9 @@ class _SheetReader:
                     f"{self._where(line)}: {row[dated]!r:.40} is not a period; write YYYY-MM-DD"
                 )
             named = labels | ({value: one} if (one := _label(row.get(item, ""))) else {})
+            whose, where = str(row.get(ticker, "")).upper(), self._where(line)
             for at in sorted(named.keys() & row.keys()):
-                whose = str(row.get(ticker, "")).upper()
-                yield Entry(*named[at], period, row[at], whose, self._where(line))
+                yield Entry(*named[at], period, row[at], whose, where)
 
     def _periods(self, row: Cells, line: int, *, is_first: bool) -> dict[int, Period]:
         """Under a header, an unknown line's values could pass for years or Excel's dates."""

@@ -1,7 +1,7 @@
 """Finds a company's figures by period, and combines them without mixing currencies."""
 
 import datetime as dt
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from engine.equity.data.company import Company
@@ -102,12 +102,12 @@ class Books:
 
     def paired(
         self, first: str, second: str, combine: Callable[[Figure, Figure], Maybe]
-    ) -> list[Figure]:
-        """`combine` for each period that has both items, oldest first."""
-        pairs = ((one, self.at(second, one.end)) for one in self.series(first))
-        return [result for one, other in pairs if other and (result := combine(one, other))]
+    ) -> Iterator[Figure]:
+        """`combine` for each period that has both items, latest first, since most want only that."""
+        pairs = ((one, self.at(second, one.end)) for one in reversed(self.series(first)))
+        return (result for one, other in pairs if other and (result := combine(one, other)))
 
-    def ratios(self, name: str, top: str, bottom: str, unit: str = "x") -> list[Figure]:
+    def ratios(self, name: str, top: str, bottom: str, unit: str = "x") -> Iterator[Figure]:
         return self.paired(top, bottom, lambda one, other: self.divide(name, one, other, unit))
 
     def _totals(self, name: str, span: Span) -> list[Figure]:

@@ -1,5 +1,6 @@
 """Every ratio, recomputed from its parts wherever the parts are known."""
 
+from collections.abc import Iterator
 from statistics import fmean, pstdev
 
 from engine.equity.data.company import Company, sector_of
@@ -42,8 +43,12 @@ def figures_of(company: Company) -> dict[str, Figure]:
     return {key: figure for key, figure in found.items() if figure}
 
 
-def _last(series: list[Figure]) -> Maybe:
-    return series[-1] if series else None
+def _latest(latest_first: Iterator[Figure]) -> Maybe:
+    return next(latest_first, None)
+
+
+def _history(latest_first: Iterator[Figure]) -> list[Figure]:
+    return list(latest_first)[::-1]
 
 
 def _profitability(books: Books, _: dict[str, Maybe]) -> dict[str, Maybe]:
@@ -54,10 +59,10 @@ def _profitability(books: Books, _: dict[str, Maybe]) -> dict[str, Maybe]:
     }
     for key, item in (("operating_margin", "operating income"), ("gross_margin", "gross profit")):
         name = key.replace("_", " ")
-        histories[key] = (name, books.ratios(name, item, "revenue", "%"))
+        histories[key] = (name, _history(books.ratios(name, item, "revenue", "%")))
     found: dict[str, Maybe] = {}
     for key, (name, series) in histories.items():
-        found[key] = now = fresher(_last(series), books.given(name))
+        found[key] = now = fresher(series[-1] if series else None, books.given(name))
         if (pair := last_two(series)) and now is series[-1]:
             before, after = pair
             working = f"{amount(before.value, '%')} to {amount(after.value, '%')}"
@@ -80,13 +85,13 @@ def _profitability(books: Books, _: dict[str, Maybe]) -> dict[str, Maybe]:
         ("us_revenue", "US share of revenue", "US revenue", "revenue", "%"),
         ("backlog_to_revenue", "backlog to revenue", "backlog", "revenue", "x"),
     ):
-        found[key] = _current(books, books.ratios(name, top, bottom, unit), bottom)
+        found[key] = _current(books, _latest(books.ratios(name, top, bottom, unit)), bottom)
     return found
 
 
-def _current(books: Books, ratios: list[Figure], divisor: str) -> Maybe:
-    """The last ratio, unless a later loss or deficit, or two years, have overtaken it."""
-    ratio, latest = _last(ratios), books.latest(divisor)
+def _current(books: Books, ratio: Maybe, divisor: str) -> Maybe:
+    """The ratio, unless a later loss or deficit, or two years, have overtaken it."""
+    latest = books.latest(divisor)
     if ratio and latest and (latest.value <= 0 or (when(latest) - when(ratio)).days > 730):
         return None
     return ratio
@@ -94,8 +99,8 @@ def _current(books: Books, ratios: list[Figure], divisor: str) -> Maybe:
 
 def _returns(books: Books, name: str, base: str) -> list[Figure]:
     """On the year's closing balance, so that every year is measured alike."""
-    series = books.ratios(name, "net income", base, "%")
-    return series if _current(books, series, base) else []
+    series = _history(books.ratios(name, "net income", base, "%"))
+    return series if series and _current(books, series[-1], base) else []
 
 
 def _returns_on_capital(books: Books) -> list[Figure]:
@@ -108,13 +113,13 @@ def _returns_on_capital(books: Books) -> list[Figure]:
         after_tax = income.model_copy(update={"name": name, "value": income.value * (1 - rate)})
         return books.divide("ROIC", after_tax, capital, "%")
 
-    return books.paired("operating income", "equity", on_capital)
+    return _history(books.paired("operating income", "equity", on_capital))
 
 
 def _solvency(books: Books, found: dict[str, Maybe]) -> dict[str, Maybe]:
     equity, per_share = books.latest("equity"), books.latest("book value per share")
-    net_debt = _last(books.paired("debt", "cash", lambda a, b: books.add("net debt", a, b, -1)))
-    free = _last(
+    net_debt = _latest(books.paired("debt", "cash", lambda a, b: books.add("net debt", a, b, -1)))
+    free = _latest(
         books.paired(
             "operating cash flow",
             "capital spending",
@@ -125,13 +130,13 @@ def _solvency(books: Books, found: dict[str, Maybe]) -> dict[str, Maybe]:
         fresher(free, books.latest("free cash flow")), books.given("levered free cash flow")
     )
     book = max(filter(None, (equity, per_share)), key=when, default=None)
-    leverage = _current(books, books.ratios("debt to equity", "debt", "equity"), "equity")
+    leverage = _current(books, _latest(books.ratios("debt to equity", "debt", "equity")), "equity")
     leverage = fresher(leverage, books.given("debt to equity"))
     is_solvent = not book or book.value > 0
     current = books.ratios("current ratio", "current assets", "current liabilities")
-    cover = books.ratios("interest cover", "operating income", "interest expense")
+    cover = _latest(books.ratios("interest cover", "operating income", "interest expense"))
     payout = _current(
-        books, books.ratios("payout", "dividends paid", "net income", "%"), "net income"
+        books, _latest(books.ratios("payout", "dividends paid", "net income", "%")), "net income"
     )
     return {
         "book": book,
@@ -140,9 +145,9 @@ def _solvency(books: Books, found: dict[str, Maybe]) -> dict[str, Maybe]:
         "net_debt": net_debt,
         "net_debt_to_ebitda": books.divide("net debt to EBITDA", net_debt, _ebitda(books, found)),
         "ebitda": _ebitda(books, found),
-        "current_ratio": fresher(_last(current), books.given("current ratio")),
-        "interest_cover": _current(books, cover, "operating income") or _negative(_last(cover)),
-        "cash_to_assets": _last(books.ratios("cash to assets", "cash", "assets", "%")),
+        "current_ratio": fresher(_latest(current), books.given("current ratio")),
+        "interest_cover": _current(books, cover, "operating income") or _negative(cover),
+        "cash_to_assets": _latest(books.ratios("cash to assets", "cash", "assets", "%")),
         "free_cash_flow": free,
         "fcf_to_income": free
         and books.divide("FCF to net income", free, books.at("net income", free.end)),
@@ -157,7 +162,7 @@ def _negative(figure: Maybe) -> Maybe:
 
 
 def _ebitda(books: Books, found: dict[str, Maybe]) -> Maybe:
-    return found["ebitda"] or _last(
+    return found["ebitda"] or _latest(
         books.paired("operating income", "depreciation", lambda a, b: books.add("EBITDA", a, b))
     )
 
@@ -171,14 +176,14 @@ def _rise(name: str, series: list[Figure]) -> Maybe:
     return computed(name, after.value / before.value - 1, "%", working, after, before)
 
 
-def _funds_from_operations(books: Books) -> list[Figure]:
+def _funds_from_operations(books: Books) -> Iterator[Figure]:
     if sector_of(books.company.identity) != "real_estate":
-        return []
+        return iter(())
     return books.paired("net income", "depreciation", lambda a, b: books.add("FFO", a, b))
 
 
 def _growth(books: Books, _: dict[str, Maybe]) -> dict[str, Maybe]:
-    earnings = _rise("FFO growth", _funds_from_operations(books))
+    earnings = _rise("FFO growth", _history(_funds_from_operations(books)))
     earnings = earnings or _rise("EPS growth", books.series("EPS"))
     earnings = earnings or _rise("net income growth", books.series("net income"))
     quarter = _rise("revenue growth", books.spanning("revenue", "quarter"))
@@ -199,7 +204,7 @@ def _growth(books: Books, _: dict[str, Maybe]) -> dict[str, Maybe]:
     if years := books.spanning("revenue", "year"):
         found["revenue_years"] = computed("years of revenue", len(years), "", "", years[-1])
     if years := books.spanning("net income", "year"):
-        streak, year = 0, _last(years)
+        streak, year = 0, _latest(reversed(years))
         while year and year.value > 0:
             streak, year = streak + 1, year_before(years, year)
         found["profitable_years"] = computed("profitable years in a row", streak, "", "", years[-1])
@@ -237,7 +242,7 @@ def _earnings(books: Books, price: Maybe, value: Maybe, income: Maybe) -> Maybe:
 
 def _price(books: Books, found: dict[str, Maybe]) -> dict[str, Maybe]:
     price = books.latest("price")
-    value, funds = _market_value(books, price), _last(_funds_from_operations(books))
+    value, funds = _market_value(books, price), _latest(_funds_from_operations(books))
     earnings = funds or _earnings(books, price, value, found["net_income"])
 
     def multiple(name: str, base: Maybe) -> Maybe:
