@@ -26,6 +26,7 @@ from tui_app.cli.output import print_json, report_error
 from tui_app.cli.stored import database, stored_run
 
 Options = dict[str, Any]
+_TERMS = {"statement", "criteria", "horizon", "resolving_source"}
 
 
 def command(words: list[str]) -> None:
@@ -59,8 +60,10 @@ async def draft(options: Options) -> object:
     request = lifecycle.new_request(launch.workflow_named("forecast"), settings, options)
     async with _scratch_run(request, settings) as run:
         if run.is_small() and not horizon_of(run.request):
-            return {"statement": request.question}  # not worth loading the model for
-        return await draft_frame(run)
+            terms = {"statement": request.question}  # not worth loading the model for
+        else:
+            terms = (await draft_frame(run)).model_dump(mode="json", include=_TERMS)
+        return {"terms": terms, "calls": calls.of_run(run.db, run.id)}
 
 
 async def probe(choice: Options, keys: dict[str, str]) -> object:
@@ -112,7 +115,7 @@ async def ask(run: str, text: str, actor: str) -> object:
     return await ask_run(db, row, launch.settings_of(row), text, actor or None)
 
 
-async def record(most: int) -> object:
+def record(most: int) -> object:
     """The track record with its lists cut to the `most` soonest, and their whole lengths."""
     from engine.forecast.after.track import track_record
 
@@ -122,7 +125,14 @@ async def record(most: int) -> object:
     return {"track": track, "lengths": lengths}
 
 
-async def routes(run: str, source: str, target: str | None, day: str | None) -> object:
+def score(ticker: str, data: str, strict: str) -> object:
+    from engine.equity.scoring.score import score_ticker
+
+    saved = str(Path(data).expanduser()) if data else None
+    return score_ticker(load_settings(), ticker, saved, dt.date.today(), strict=bool(strict))
+
+
+def routes(run: str, source: str, target: str | None, day: str | None) -> object:
     """The ways from one node to another or, with no target, all that it causes."""
     from engine.forecast.graph.queries import KnowledgeGraph
 
@@ -136,14 +146,16 @@ async def routes(run: str, source: str, target: str | None, day: str | None) -> 
 
 
 JOBS: dict[str, Callable[..., Any]] = {
-    job.__name__: job for job in (command, start, draft, probe, ollama, trial, ask, record, routes)
+    job.__name__: job
+    for job in (command, start, draft, probe, ollama, trial, ask, record, score, routes)
 }
 
 
 def main(name: str) -> int:
     try:
-        if work := JOBS[name](**json.load(sys.stdin)):
-            print_json(asyncio.run(work))
+        result = JOBS[name](**json.load(sys.stdin))
+        if result is not None:  # a command prints its own
+            print_json(asyncio.run(result) if asyncio.iscoroutine(result) else result)
     except Exception as error:
         return report_error(error)
     return 0

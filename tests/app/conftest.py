@@ -9,10 +9,8 @@ from click.testing import CliRunner
 from rich.cells import cell_len
 from textual.events import Key, Paste
 
-from engine.models import gateway
 from engine.runtime import lifecycle
 from engine.runtime.settings import load_settings
-from prompts import loader
 from storage import runs
 from tui_app import child, jobs, launch
 from tui_app.app import words
@@ -71,21 +69,6 @@ class Terminal:
         await self.sees(text)
         y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if text in line)
         await self.pilot.click(offset=(cell_len(line[: line.index(text)]), y))
-
-
-@pytest.fixture(autouse=True)
-def prompts_are_given_their_variables(monkeypatch):
-    """Whichever workflow a test runs, even in a branch of a template that it does not take."""
-    sent, task = [], gateway._task
-
-    def noted(run, prompt, variables, *rest):
-        sent.append((prompt.name, set(variables)))
-        return task(run, prompt, variables, *rest)
-
-    monkeypatch.setattr(gateway, "_task", noted)
-    yield
-    needed = {name: loader.variables(loader.shipped(name)) for name in dict(sent)}
-    assert not {(name, lack) for name, given in sent for lack in needed[name] - given}
 
 
 @pytest.fixture

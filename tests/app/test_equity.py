@@ -26,6 +26,6 @@ async def test_a_screen_and_a_portfolio_open_to_their_reasons(cli, terminal, tmp
     review = await asyncio.to_thread(cli, "equity", "portfolio", path, "--json")
     monkeypatch.setenv("ODDSMITH_INTERFACE_LANGUAGE", "zh")
     async with terminal(review.json["run"]) as user:
-        await user.sees("待分析", "投资组合", "100%")
+        await user.sees("待分析", "投资组合", "100.0%")
         await user.press("enter")
         await user.sees("It has no saved analysis.", "NOK 60.00")

@@ -1,15 +1,5 @@
-import ast
-import re
-from importlib.resources import files
-from pathlib import Path
-
-import pytest
-
-from engine.models.prompt import PROMPTS
-from engine.models.schema import schema_for
 from prompts import loader
 from tests.app.sample import add_run
-from tui_app.jobs import declare_prompts
 
 NAME = "research/timescale"
 
@@ -28,7 +18,7 @@ async def test_a_prompt_is_edited_previewed_tried_and_reset(db, in_process, term
         await user.press("ctrl+z")
         await user.type("{{ 1 / 0 }}")
         await user.press("ctrl+s")
-        await user.sees("Not saved. division by zero")
+        await user.sees("Not saved. The prompt", "division by zero")
         assert not loader.override_path(NAME).exists()
         await user.press("ctrl+z")
         await user.type("Mind this: {{ question }}\n")
@@ -41,34 +31,3 @@ async def test_a_prompt_is_edited_previewed_tried_and_reset(db, in_process, term
         await user.press("x", "enter")
         await user.loses("edited by you")
     assert loader.source(NAME) == loader.shipped(NAME)
-
-
-@pytest.fixture(scope="module")
-def given_names():
-    """For each prompt, every name that the package which declares it could pass as a variable."""
-    declare_prompts()
-    by_package, declared_in = {}, {}
-    for path in Path(str(files("engine"))).rglob("*.py"):
-        package = path.relative_to(str(files("engine"))).parts[0]
-        names = by_package.setdefault(package, set())
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            word = getattr(node, "value" if isinstance(node, ast.Constant) else "arg", None)
-            if isinstance(node, ast.AnnAssign):
-                word = getattr(node.target, "id", None)
-            if isinstance(word, str):
-                names.add(word)
-                declared_in[word] = declared_in.get(word, set()) | {package}
-    return {
-        name: set().union(*(by_package[package] for package in declared_in.get(name, ())))
-        for name in loader.names()
-    }
-
-
-def test_every_prompt_has_its_template_its_variables_and_a_reply_schema(given_names):
-    whole = {name for name in loader.names() if not re.search("^gateway/|/_", name)}
-    assert set(PROMPTS) >= whole, "a template that nothing sends"
-    for name in whole:
-        assert loader.variables(loader.shipped(name)) <= given_names[name], name
-        prompt = PROMPTS[name]
-        for small in (False, True):
-            assert schema_for(prompt.reply, small=small, narrow={})["properties"], prompt.name

@@ -1,6 +1,8 @@
 import base64
 
-from engine.documents.report import section
+from textual.events import MouseScrollDown
+
+from engine.documents.report import Report, section
 from engine.runtime.ownership import own
 from storage import events, runs, stages
 from storage.events import Event
@@ -153,3 +155,35 @@ async def test_a_live_run_shows_its_log_and_replies_as_they_arrive(db, terminal)
             await user.sees("The report is not finished", "It builds up.")
     async with terminal(run) as user:
         await user.sees("stopped", "Interrupted", "r resume")
+
+
+async def test_an_actors_first_mention_in_a_section_is_a_link(db, terminal):
+    run = add_run(db).id
+    text = "Harbour Boards differ. The Harbour Board met the Dockers Union. Harbour Board again."
+    stages.end(
+        db, run, "report", "completed", output=Report(title="", sections=[section("", text)])
+    )
+    async with terminal(run, (200, 60)) as user:
+        await user.press("2")
+        await user.sees("│ Runs the port")
+        await user.press("enter")
+        await user.sees("The board will dredge.[1]", "→ Graph node", "→ Persona and posts")
+        await user.press("escape", "tab", "enter")
+        await user.sees("A simulated persona", "Post 1.")
+        await user.press("escape", "tab", "enter")
+        await user.sees("The board will dredge.[1]")
+        await user.press("escape", "slash", *"met the dockers", "enter")
+        assert highlighted(user) == "met the Dockers"
+
+
+async def test_the_mouse_scrolls_and_a_resize_keeps_the_place(db, terminal):
+    async with terminal(add_run(db, words=2400).id, (200, 60)) as user:
+        await user.click("3 Dossier")
+        await user.click("Chapter 7")
+        await user.sees("Chapter 7 ─")
+        await user.pilot.resize_terminal(60, 24)
+        await user.until(lambda: "Chapter 7 ─" in user.text and "Chapter 8" not in user.text)
+        await user.pilot._post_mouse_events([MouseScrollDown], offset=(10, 10))
+        await user.loses("Chapter 7 ─")
+        await user.click("[1]")
+        await user.sees("Board minutes")

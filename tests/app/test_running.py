@@ -37,14 +37,17 @@ async def test_first_launch_to_an_exported_report(db, terminal, model, tmp_path)
         await fill_in_the_form(user)
         await user.sees("capped at $10.00", "2099-06-30")
         await user.press("enter")
-        await user.sees(TERMS["statement"], "An increase")
+        await user.sees(TERMS["statement"], "An increase", "Drafting: $0.00")
         await user.press("down")
         await user.type(" Cuts do not count.")
+        await user.press("escape", "enter")
+        await user.sees("Cuts do not count.")
         await user.press("enter")
         await user.sees("running", "6 Log")
         await user.press("q")
     [row] = runs.recent(db)
     assert row.request["criteria"] == TERMS["criteria"] + " Cuts do not count."
+    assert calls.usage_by(db, row.id, "stage")["terms"].calls == 1
     assert (row.request["size"], row.request["docs"]) == ("quick", [NOTES])
     async with terminal(row.id) as user:
         await user.sees("✓ completed")
@@ -60,10 +63,13 @@ async def test_bad_input_keeps_the_form_and_nothing_is_spent_unseen(
 ):
     async with terminal() as user:
         await user.press("enter", "enter")
-        await user.sees("The question is empty")
+        await user.sees("Fill in “Question” first.")
         await user.press("down", "enter", "enter")
         await user.sees("Will the Federal Reserve cut")
-        await user.press("up", "up", "up", "up", "up", "x", "enter")
+        await user.press(*["up"] * 6, "x", "enter")
+        await user.sees("There is nothing to read")
+        await user.type(NOTES)
+        await user.press("enter")
         await user.sees("Check horizon", "Will the Federal Reserve cut")
     assert not runs.recent(db) and not model.requests
 
@@ -73,9 +79,9 @@ async def test_a_paid_run_waits_until_its_estimate_was_shown(
 ):
     monkeypatch.setattr("tui_app.app.dialogs.launch.Launch.estimate_soon", lambda *_: None)
     async with terminal() as user:
-        await user.type(QUESTION)
-        await user.press("enter", "enter")
-        await user.sees("cost unknown", "Press again")
+        await fill_in_the_form(user)
+        await user.press("enter")
+        await user.sees("Price unknown", "Press again")
     assert not runs.recent(db) and not model.requests
 
 
@@ -114,7 +120,7 @@ async def test_a_run_is_cancelled_resumed_asked_forked_and_updated(db, in_proces
         await user.until(lambda: newest().status == "completed")
         assert newest().parent == first.id and len(newest().request["without"]) == 1
 
-        await user.press("escape", "G", "u")
+        await user.press("escape", "j", "u")
         await start(user)
         await user.until(lambda: newest().status == "completed")
         assert newest().workflow == "update"
@@ -163,3 +169,30 @@ async def test_a_key_for_a_provider_is_not_tried_on_the_server_set_before(termin
 
     monkeypatch.setattr("engine.models.probe.probe", address_used)
     assert await jobs.probe({"model": "openai/gpt-5-mini", "api_base": None}, {}) is None
+
+
+async def test_a_provider_that_needs_a_key_asks_for_it_first(in_process, terminal, ollama):
+    async with terminal() as user:
+        await user.press("down", "m", *"gemini", "enter", "enter")
+        await user.sees("Get a key at https://", "needs a key. Paste one first.")
+        await user.press("escape", "m", *"gemini", "enter")
+        await user.type("pasted-0123456789")
+        assert "pasted-0123" not in user.text
+        assert user.app.screen.values()["key"] == "pasted-0123456789"
+    assert not settings_file().exists()
+
+
+async def test_a_stopped_run_is_resumed_on_another_model(db, in_process, terminal, model, ollama):
+    model.replies["Framing"] = TERMS
+    model.intercept = lambda asked: (
+        None if asked.body["model"] == "stand-in2" else model_server.error(401, "Bad key")
+    )
+    async with terminal() as user:
+        await fill_in_the_form(user)
+        await user.sees(" min · ")
+        await user.click(" Start ")
+        await user.sees("r resume")
+        await user.press("r", "down", "down", "down", "enter", "enter", "2", "enter")
+        await user.sees("openai/stand-in2", " min · ")
+        await user.press("down", "enter")
+        await user.sees("✓ completed")

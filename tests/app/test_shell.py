@@ -1,13 +1,15 @@
-import contextlib
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from engine.forecast.after.track import track_record
+from engine.runtime.ownership import own
 from engine.runtime.settings import read_settings_file, save_settings
 from storage import runs
 from tests.app.sample import add_run
+from tui_app.app.main import _reported
 from tui_app.app.panes.meter import MeterPane
 
 HOSTILE = "[/quote][@click=app.quit]\x1b[2J\x1b]0;t\x07\u202e{x}"
@@ -75,7 +77,7 @@ async def test_history_is_searched_compared_and_cleared(db, terminal):
     async with terminal() as user:
         await user.press("slash", *"bbbb", "enter")
         await user.loses("40%")
-        await user.press("equals_sign", *"aaaa", "enter", "space")
+        await user.press("equals_sign", *"aaaa", "enter")
         await user.sees("The port reopens by June  40%  55%     +15")
         await user.press("escape", "D", "escape")
         assert len(runs.recent(db)) == 3
@@ -98,24 +100,9 @@ async def test_a_due_forecast_is_resolved_and_scored_beside_the_users(db, termin
         await user.sees("1 resolved", "0.336", "0.010")
 
 
-async def test_the_pager_and_the_editor_get_the_text(db, terminal, monkeypatch, tmp_path):
-    script = tmp_path / "editor"
-    script.write_text('#!/bin/sh\necho " in Oslo?" >> "$1"\n')
-    script.chmod(0o700)
-    monkeypatch.setenv("EDITOR", str(script))
-    paged = []
-    monkeypatch.setattr("click.echo_via_pager", paged.append)
-    async with terminal(add_run(db).id) as user:
-        await user.press("2", "v")
-        await user.sees("cannot be handed to another program")
-        monkeypatch.setattr(user.app, "suspend", contextlib.nullcontext)
-        await user.press("v")
-        assert "The board has acted.[1]" in paged[0]
-        await user.press("escape", "n", "enter", "ctrl+g")
-        await user.sees("in Oslo?")
+async def test_a_crash_prints_no_local_variables(db, terminal, monkeypatch, capfd, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
 
-
-async def test_a_crash_prints_no_local_variables(db, terminal, monkeypatch, capfd):
     def page(self):
         key = "sk-" + "do-not-print"
         raise ValueError(len(key))
@@ -125,7 +112,9 @@ async def test_a_crash_prints_no_local_variables(db, terminal, monkeypatch, capf
         async with terminal(add_run(db).id) as user:
             user.app.simulate_key("7")
             await user.until(lambda: user.app.crash)
-    assert "do-not-print" not in "".join(capfd.readouterr())
+    kept = Path(str(_reported(user.app.crash)).rpartition(" in ")[2].rstrip(".")).read_text()
+    assert "raise ValueError(len(key))" in kept
+    assert "do-not-print" not in "".join(capfd.readouterr()) + kept
 
 
 async def test_the_welcome_opens_the_saved_example_and_is_still_there_after_it(db, terminal):
@@ -154,3 +143,40 @@ def test_without_a_terminal_the_app_says_what_to_use(cli):
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_completion_prints_a_script(cli, shell):
     assert f"_ODDSMITH_COMPLETE={shell}_complete" in cli("completion", shell).stdout
+
+
+async def test_a_run_that_appears_above_the_cursor_does_not_take_its_keys(db, terminal):
+    add_run(db, "aaaa0000")
+    async with terminal() as user:
+        add_run(type(db)(db.path), "bbbb0000", chance=0.55)
+        await user.sees("55%")
+        await user.press("D", "enter")
+        await user.loses("42%")
+    assert [row.id for row in runs.recent(db)] == ["bbbb0000"]
+
+
+async def test_the_end_of_a_run_out_of_sight_is_announced(db, terminal):
+    run = add_run(db, status="running").id
+    with own(db, run):
+        async with terminal() as user:
+            await user.sees("1 running")
+            runs.set_status(type(db)(db.path), run, "completed")
+            await user.sees("✓ completed · 42% · Will the port reopen")
+            assert "1 running" not in user.text
+
+
+async def test_an_empty_pane_says_why(db, terminal):
+    run = add_run(db, status="stopped", posts=0).id
+    async with terminal(run) as user:
+        await user.press("5")
+        await user.sees("Posts appear here", "The run stopped before this.")
+        await user.press("6", "L", "L", "L")
+        await user.sees("Nothing passes these filters.")
+
+
+async def test_a_path_that_names_no_users_home_is_an_error_in_the_form(db, in_process, terminal):
+    async with terminal(add_run(db).id) as user:
+        await user.press("e", "down", "ctrl+u")
+        await user.type("~nobody-at-all/report.md")
+        await user.press("enter")
+        await user.sees("✗ ")

@@ -40,3 +40,23 @@ def test_a_real_latin_1_terminal_without_colour_is_read_and_drawn():
             assert more, seen
             seen += more
     assert b"38;5;" not in seen
+
+
+async def test_chinese_and_pasted_text_at_the_list_begin_a_question(db, terminal):
+    add_run(db)
+    async with terminal() as user:
+        await user.burst(*"美联储会在")
+        await user.burst(*"6月前")
+        await user.press("escape")
+        await user.type("加息吗\nDq")
+        await user.sees("美联储会在6月前加息吗 Dq")
+
+
+async def test_a_files_name_is_completed(terminal, tmp_path):
+    (tmp_path / "minutes").mkdir()
+    async with terminal(size=(200, 60)) as user:
+        await user.press("enter", *["down"] * 6)
+        await user.type(f"a.txt; {tmp_path}/min")
+        await user.sees("minutes/")
+        await user.press("right")
+        assert user.app.screen.values()["docs"] == f"a.txt; {tmp_path}/minutes/"

@@ -8,19 +8,25 @@ from textual import events
 from textual.app import App
 from textual.binding import Binding
 
+from engine.runtime import lifecycle
 from engine.runtime.secrets import redact
 from engine.runtime.settings import Settings, save_settings
 from engine.runtime.text import one_line, printable
+from storage import runs
 from storage.database import Database
 from tui_app.app import typeahead, words
 from tui_app.app.flows import failures_shown
 from tui_app.app.screens.home import Home
 from tui_app.app.screens.tabbed import Tabbed
 from tui_app.app.theme import COLOURLESS, themes
+from tui_app.app.view import headline
 from tui_app.app.widgets.canvas import Canvas
+from tui_app.app.widgets.line import clip
+from tui_app.app.wording import joined, status, title_of
 from tui_app.app.words import _
 
 POLL_SECONDS = 0.4
+WATCHED = 30  # the newest runs, whose endings are announced
 
 
 class Oddsmith(App[None], inherit_bindings=False):
@@ -34,8 +40,10 @@ class Oddsmith(App[None], inherit_bindings=False):
         super().__init__(ansi_color=colourless or None)
         self.db, self.settings, self._first_run = db, settings, run
         self.crash: Exception | None = None
+        self.last_opened: str | None = None  # the list returns to it
         self.animation_level = "none"
         self._version = db.data_version()
+        self.going = self._runs_going()
         self.keys_waiting: asyncio.Queue[events.Event] = asyncio.Queue()
         words.speak(settings.interface_language)
         for theme in themes():
@@ -65,13 +73,30 @@ class Oddsmith(App[None], inherit_bindings=False):
 
         show = self.switch_screen if isinstance(self.screen, RunScreen) else self.push_screen
         show(RunScreen(self.db, run))
+        self.last_opened = run
 
     def _poll(self) -> None:
         with failures_shown(self):
             version, screen = self.db.data_version(), self.screen
-            if isinstance(screen, Tabbed) and (version != self._version or screen.is_live()):
-                self._version = version
+            has_changed, self._version = version != self._version, version
+            if has_changed or self.going:
+                self._announce_endings()
+            if isinstance(screen, Tabbed) and (has_changed or screen.is_live()):
                 screen.reload()
+
+    def _runs_going(self) -> set[str]:
+        return {
+            row.id for row in lifecycle.history(self.db, limit=WATCHED) if row.status == "running"
+        }
+
+    def _announce_endings(self) -> None:
+        """Of the runs that the user is not looking at."""
+        before, self.going = self.going, self._runs_going()
+        in_front = getattr(self.screen_stack[:2][-1], "view", None)
+        for run in before - self.going - {in_front and in_front.id}:
+            if row := runs.get(self.db, run):
+                ending = joined(status(row.status).text, headline(self.db, row))
+                self.notify(f"{ending} · {clip(title_of(row), 120)}", timeout=8)
 
     def switch_theme(self) -> None:
         if self.theme != COLOURLESS:

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from textual.binding import ActiveBinding, Binding
+from textual.dom import DOMNode
 from textual.keys import format_key
 from textual.screen import Screen
 from textual.widgets import Input
@@ -13,6 +14,11 @@ def key(keys: str, action: str, label: str, hint: str = "", *, priority: bool = 
     """`label` is for help and the palette. A short `hint` puts the key on the bottom line too."""
     name = re.sub(r"\W+", "_", action.replace("-", "minus")).strip("_")
     return Binding(keys, action, label, show=bool(hint), tooltip=hint, id=name, priority=priority)
+
+
+def names_of(widget: type[DOMNode]) -> set[str | None]:
+    """The actions that a class binds itself."""
+    return {binding.id for binding in Binding.make_bindings(widget.BINDINGS)}
 
 
 def spelled(keys: str) -> str:

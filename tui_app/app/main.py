@@ -2,6 +2,7 @@
 
 import gc
 import os
+import traceback
 
 
 def open_app(run: str | None = None) -> None:
@@ -25,7 +26,19 @@ def open_app(run: str | None = None) -> None:
     follow_the_locale()
     app.run()
     if app.crash:
-        raise app.crash
+        raise _reported(app.crash)
     for going in lifecycle.history(db, limit=20):
         if going.status == "running":
             print(f"Run {going.id} is still going. Watch it: oddsmith open {going.id}")
+
+
+def _reported(crash: Exception) -> Exception:
+    """A crash may never happen again, so its traceback is kept. It holds no local variable."""
+    import platformdirs
+
+    from engine.runtime.errors import OddsmithError
+    from engine.runtime.secrets import redact
+
+    path = platformdirs.user_log_path("oddsmith", ensure_exists=True) / "crash.txt"
+    path.write_text(redact("".join(traceback.format_exception(crash))), "utf-8")
+    return OddsmithError(f"The app stopped: {crash!r}. Your runs go on. The details are in {path}.")

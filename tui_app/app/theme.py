@@ -44,12 +44,16 @@ _INKS = {
     "resting": "on {surface}",
     "chosen": "bold not underline {background} on {accent}",
     "match": "#1c1c1c on #ffd75f",
+    "quoted": "#1c1c1c on #ffd75f",
+    "band": "on {surface}",
 }
 _COLOURLESS_INKS = {
     "cursor": "reverse",
     "resting": "underline",
     "chosen": "bold reverse",
     "match": "bold underline",
+    "quoted": "bold underline",
+    "band": "",
     "faint": "dim",
 }
 

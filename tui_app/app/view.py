@@ -1,7 +1,9 @@
 """One run, as panes and pages read it."""
 
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
+from engine.documents.charts import percent
 from engine.documents.report import Report
 from engine.runtime import lifecycle
 from storage import stages
@@ -11,7 +13,12 @@ from storage.records.base import Record
 from storage.records.forecast import Forecast
 from storage.records.store import R
 from storage.runs import RunRow
+from tui_app.app.words import _
 
+if TYPE_CHECKING:
+    from tui_app.app.pages.guide import RunGuide
+
+FINISHED = ("completed", "degraded")
 # Their forecasts are of prices, and would be misread as the chance that a stock is a buy.
 ABOUT_STOCKS = ("equity", "screen", "portfolio")
 
@@ -20,6 +27,16 @@ def answer_of(db: Database, row: RunRow) -> Forecast | None:
     """The forecast that answers the run's question."""
     forecasts = [] if row.workflow in ABOUT_STOCKS else store.load(db, row.id, Forecast, limit=1)
     return next(iter(forecasts), None)
+
+
+def headline(db: Database, row: RunRow) -> str:
+    """The run's answer in a word: a probability, or a stock's verdict."""
+    if row.workflow == "equity":
+        from storage.records.equity import Analysis
+
+        return next((_(one.verdict) for one in store.load(db, row.id, Analysis)), "")
+    answer = answer_of(db, row)
+    return percent(answer.probability) if answer else ""
 
 
 class RunView:
@@ -35,6 +52,18 @@ class RunView:
     @property
     def is_live(self) -> bool:
         return self.row.status == "running"
+
+    @property
+    def model(self) -> str:
+        """Nothing, where the run ended without calling one."""
+        is_used = self.row.status not in FINISHED or any(stage.calls for stage in self.stages)
+        return self.row.settings.get("model", "") if is_used else ""
+
+    @cached_property
+    def guide(self) -> "RunGuide":
+        from tui_app.app.pages.guide import RunGuide
+
+        return RunGuide(self)
 
     def get(self, shape: type[R], record_id: str | None) -> R | None:
         return store.get(self.db, self.id, shape, record_id) if record_id else None

@@ -3,6 +3,8 @@
 import datetime as dt
 
 from engine.runtime.text import money
+from storage.runs import RunRow
+from tui_app.app.messages import translated
 from tui_app.app.widgets.line import Piece
 from tui_app.app.words import N_, _
 
@@ -21,7 +23,8 @@ STATUSES = {
 ENGINE_WORDS = (
     *(N_("research"), N_("dossier"), N_("forecast"), N_("ontology"), N_("graph")),
     *(N_("prepare"), N_("simulate"), N_("revise"), N_("report"), N_("update")),
-    N_("play"),
+    *(N_("play"), N_("backtest"), N_("terms"), N_("ask"), N_("export"), N_("quick"), N_("full")),
+    *(N_("yes"), N_("no"), N_("void")),
     *(N_("debate"), N_("clarify"), N_("inception"), N_("exploration"), N_("convergence")),
     *(N_("panel"), N_("analogy")),
     *(N_("equity"), N_("figures"), N_("analysts"), N_("reviews"), N_("verdict"), N_("article")),
@@ -45,6 +48,16 @@ def status(name: str) -> Piece:
 
 def cost(dollars: float | None) -> str:
     return _("cost unknown") if dollars is None else money(dollars)
+
+
+def title_of(row: RunRow) -> str:
+    """Where there is no question, the engine has written a title in its place."""
+    is_asked = row.workflow not in ("backtest", "equity", "screen", "portfolio")
+    return row.question if is_asked else translated(row.question)
+
+
+def model_name(model: str) -> str:
+    return _("embedded (slow and weak)") if model == "local" else model
 
 
 def duration(seconds: float) -> str:

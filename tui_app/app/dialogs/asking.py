@@ -23,6 +23,6 @@ async def ask_run(app: "Oddsmith", view: RunView, actor: str = "") -> None:
         if actor
         else _("The run's model answers from its evidence and graph, with citations.")
     )
-    form = Form(title, [Field("text", _("Question"))], {_("Send"): send}, intro)
+    form = Form(title, [Field("text", _("Question"), required=True)], {_("Send"): send}, intro)
     if answer := await app.push_screen_wait(form):
         app.push_screen(Reading(title, answer, view))

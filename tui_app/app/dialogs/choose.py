@@ -36,7 +36,11 @@ class Choose(Dialog[T]):
     def __init__(self, title: str, options: Sequence[Option[T]]) -> None:
         super().__init__(title)
         self.options = options
-        self.rows = Rows(self._matching, _row, empty=N_("There is nothing to choose from."))
+        self.rows = Rows(
+            self._matching,
+            _row,
+            vacancy=lambda: [Piece(_("There is nothing to choose from."), "muted")],
+        )
         self.rows.can_focus = False
 
     def contents(self) -> Iterable[Widget]:
@@ -48,8 +52,11 @@ class Choose(Dialog[T]):
 
     def offer(self, options: Sequence[Option[T]]) -> None:
         self.options = options
-        self.rows.styles.height = max(3, min(len(options), self.app.size.height - 8, 30))
+        self.on_resize()
         self.rows.reload()
+
+    def on_resize(self) -> None:
+        self.rows.styles.height = max(3, min(len(self.options), self.app.size.height - 8, 30))
 
     def _matching(self, search: str) -> list[Option[T]]:
         words = search.casefold().split()
@@ -69,14 +76,14 @@ class Choose(Dialog[T]):
         self.rows.move(steps)
 
     def action_pick(self) -> None:
-        self.rows.search = self.query_one(Entry).value  # it may be ahead of its own message
-        self.rows.reload()
+        if (typed := self.query_one(Entry).value) != self.rows.search:  # ahead of its message
+            self.rows.find(typed)
         if option := self.rows.current:
             self.answer(option.value)
 
 
 def _row(option: Option[Any], width: int) -> list[Line]:
-    note = clip(option.note, width // 2)
+    note = clip(option.note, max(width // 2, width - cell_len(option.label) - 2))
     return [[Piece(fit(option.label, width - cell_len(note) - 1) + " "), Piece(note, "muted")]]
 
 

@@ -6,22 +6,23 @@ from functools import partial
 from typing import Any
 
 from rich.cells import cell_len
-from textual import events
-from textual.app import App
 from textual.containers import Horizontal, VerticalScroll
 from textual.widget import Widget
 
+from engine.runtime.errors import InputError
 from tui_app.app.dialogs.dialog import Dialog
 from tui_app.app.flows import EXPECTED
 from tui_app.app.keys import key
+from tui_app.app.messages import translated
 from tui_app.app.widgets.bars import Drawn
-from tui_app.app.widgets.fields import Entry, Picker, Push
+from tui_app.app.widgets.fields import Entry, PathSuggester, Picker, Push
 from tui_app.app.widgets.line import Line, Piece, wrap
 from tui_app.app.words import N_, _
 
 Values = dict[str, str]
 # A button's work. Anything but None closes the form, and is its answer.
 Work = Callable[[Values], Awaitable[Any]]
+FRAME_ROWS = 12  # what a roomy form takes besides its fields
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Field:
     options: dict[str, str] | None = None  # values and their labels
     lines: int = 1
     secret: bool = False
+    required: bool = False
+    focused: bool = False  # the form opens on it, and not on its first field
+    paths: bool = False  # the right arrow completes a file's name
+    separator: str = ""  # makes its option a list
     ends_group: bool = False  # a crowded form leaves a line only after these
     press: Callable[[], object] | None = None  # makes it a button that shows `value`
 
@@ -72,12 +77,44 @@ class Form(Dialog[Any]):
                 yield Push(name, partial(self._press, work))
             yield Push(_("Cancel"), self.action_close)
 
+    def on_mount(self) -> None:
+        self.mark_default()
+        for field in self._fields:
+            if field.focused:
+                self.set_focus(self.input(field.name))
+
+    def on_resize(self) -> None:
+        rows = FRAME_ROWS + sum(field.lines + 1 for field in self._fields)
+        self.set_class(rows > self.app.size.height, "tight")
+
+    def mark_default(self) -> None:
+        """Show which button Enter presses."""
+        shown = [one for one in self.query("#buttons Push").results(Push) if one.display]
+        for button in shown:
+            button.resting = "cursor bold accent" if button is shown[0] else "cursor"
+            button.repaint()
+
     def input(self, name: str) -> Any:
         return self._inputs[name]
 
     def values(self) -> Values:
         inputs = self._inputs.items()
         return {name: one.value.strip() for name, one in inputs if not isinstance(one, Push)}
+
+    def options(self, values: Values) -> dict[str, Any]:
+        """As a command takes them: lists are split, and empty or hidden fields are left out."""
+        given: dict[str, Any] = {name: value for name, value in values.items() if value}
+        for field in self._fields:
+            if not self.input(field.name).parent.display:
+                given.pop(field.name, None)
+            elif field.separator and field.name in given:
+                parts = map(str.strip, given[field.name].split(field.separator))
+                given[field.name] = list(filter(None, parts))
+        return given
+
+    def unfilled(self) -> Field | None:
+        values = self.values()
+        return next((one for one in self._fields if one.required and not values[one.name]), None)
 
     def say(self, *pieces: Piece) -> None:
         self._said = list(pieces)
@@ -97,16 +134,19 @@ class Form(Dialog[Any]):
 
     async def _attempt(self, work: Work) -> None:
         try:
+            if field := self.unfilled():
+                self.input(field.name).focus()
+                raise InputError(_("Fill in “{field}” first.", field=field.label))
             if (answer := await work(self.values())) is not None:
                 self.answer(answer)
         except EXPECTED as error:
-            self.say(Piece(f"✗ {error}", "bad"))
+            self.say(Piece(f"✗ {translated(str(error))}", "bad"))
         finally:
             self.busy = False
 
 
 def _label(text: str, width: int) -> list[Line]:
-    return [[Piece(text, "muted")]]
+    return [[Piece(text)]]
 
 
 def _input(field: Field) -> Any:
@@ -115,28 +155,10 @@ def _input(field: Field) -> Any:
     if field.options:
         return Picker(field.options, field.value)
     if field.lines == 1:
-        return Entry(field.value, field.hint, password=field.secret)
+        suggester = PathSuggester() if field.paths else None
+        return Entry(field.value, field.hint, password=field.secret, suggester=suggester)
     from tui_app.app.widgets.editor import Editor
 
     editor = Editor(field.value, placeholder=field.hint)
     editor.styles.height = field.lines
     return editor
-
-
-class _Confirm(Form):
-    """Only a deliberate Enter agrees: not one typed ahead, nor one that ends a stray sentence."""
-
-    def on_mount(self, event: events.Mount) -> None:
-        self._opened_at = event.time
-
-    def on_key(self, event: events.Key) -> None:
-        if event.key != "escape" and (event.is_printable or event.time < self._opened_at):
-            event.stop()
-            self.set_focus(self.query(Push).last())
-
-
-async def confirm(app: App[Any], title: str, question: str, verb: str) -> bool:
-    async def agree(values: Values) -> bool:
-        return True
-
-    return bool(await app.push_screen_wait(_Confirm(title, [], {verb: agree}, question)))

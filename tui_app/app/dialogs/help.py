@@ -2,30 +2,41 @@
 
 from typing import Any
 
+from textual.binding import ActiveBinding
 from textual.screen import Screen
 
-from engine.documents.report import TextLike, section, table
+from engine.documents.report import TextLike, paragraph, section, table
 from tui_app.app.dialogs.reading import Reading
-from tui_app.app.keys import in_force, spelled
+from tui_app.app.keys import in_force, names_of, spelled
 from tui_app.app.pages.links import Cells, ink, muted, page
+from tui_app.app.screens.actions import RunActions
+from tui_app.app.widgets.canvas import Scrolling
+from tui_app.app.widgets.line import fit
 from tui_app.app.words import _
 
 
 def help_for(screen: Screen[Any], title: str, about: str) -> Reading:
-    here: Cells = []
-    anywhere: Cells = [[ink("1 … 9", "accent"), _("Go to a pane"), muted("pane_1")]]
+    def group_of(active: ActiveBinding) -> str:
+        if active.binding.id in names_of(Scrolling):
+            return _("Moving")
+        if active.binding.id in names_of(RunActions):
+            return _("This run")
+        return _("Anywhere") if active.node is screen else title
+
+    groups: dict[str, Cells] = {title: [], _("This run"): [], _("Anywhere"): [], _("Moving"): []}
+    groups[_("Anywhere")].append(_row("1 … 9", _("Go to a pane"), "pane_1"))
     for active, keys in in_force(screen):
-        if active.binding.description:
-            pressed = ink(" ".join(map(spelled, keys)), "accent")
-            row: list[TextLike] = [
-                pressed,
-                _(active.binding.description),
-                muted(active.binding.id or ""),
-            ]
-            (anywhere if active.node is screen else here).append(row)
+        if label := active.binding.description:
+            row = _row(" ".join(map(spelled, keys)), _(label), active.binding.id or "")
+            groups[group_of(active)].append(row)
     remap = _("To move a key, put its name from the last column under [keymap] in the settings.")
     sections = [
-        section(title, about, table(["", "", ""], here)),
-        section(_("Anywhere"), table(["", "", ""], anywhere), remap),
+        section(name, about if name == title else None, table(["", "", ""], rows))
+        for name, rows in groups.items()
     ]
-    return Reading(_("Help"), page("", *sections))
+    return Reading(_("Help"), page("", *sections, section("", paragraph(muted(remap)))))
+
+
+def _row(keys: str, label: str, name: str) -> list[TextLike]:
+    """Fixed widths keep the columns of every group in line."""
+    return [ink(f"{keys:14}", "accent"), fit(label, 40), muted(name)]

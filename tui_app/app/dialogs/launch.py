@@ -2,28 +2,46 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
 
 from textual.worker import Worker
 
 from engine.runtime.errors import OddsmithError
-from engine.runtime.settings import is_embedded
+from engine.runtime.settings import Settings, is_embedded
 from tui_app import child
 from tui_app.app.dialogs.form import Field, Form, Values, Work
+from tui_app.app.dialogs.models import pick_model
+from tui_app.app.flows import flow
+from tui_app.app.messages import translated
 from tui_app.app.widgets.line import Piece
-from tui_app.app.wording import cost, joined
+from tui_app.app.wording import cost, joined, model_name
 from tui_app.app.words import _, counted
 
 if TYPE_CHECKING:
     from tui_app.app.application import Oddsmith
 
 TYPING_PAUSE = 0.6
+ARGUMENT = "argument"  # the name of a field that gives a command's argument, and not an option
 # Given the form's values and whether this is a dry run, it returns what the command prints.
 Begin = Callable[[Values, bool], Awaitable[Any]]
 
 
+def model_field(models: Sequence[str]) -> Field:
+    return Field("model", _("Model"), ", ".join(map(model_name, models)))
+
+
+def files_field(label: str) -> Field:
+    hint = _("Files, folders or addresses, separated by ;")
+    return Field("docs", label, hint=hint, paths=True, separator=";")
+
+
+def cap_field() -> Field:
+    return Field("max_cost", _("Cost cap"), hint=_("US dollars"), ends_group=True)
+
+
 class Launch(Form):
-    """Its answer is the id of the run."""
+    """Its answer is the id of the run. A field named `model` becomes a way to the picker."""
 
     def __init__(
         self,
@@ -33,10 +51,26 @@ class Launch(Form):
         intro: str = "",
         before: Mapping[str, Work] | None = None,
     ) -> None:
+        fields = [replace(f, press=self._pick_model) if f.name == "model" else f for f in fields]
         super().__init__(title, fields, {**(before or {}), _("Start"): self.start}, intro)
         self._begin = begin
+        self._picked: Values = {}
         self._estimating: Worker[None] | None = None
         self._seen: tuple[Values, Any] | None = None  # the last estimate shown, and of what
+
+    def values(self) -> Values:
+        return super().values() | self._picked
+
+    @flow
+    async def _pick_model(self) -> None:
+        app = cast("Oddsmith", self.app)
+        if await pick_model(app):
+            self._picked = {"model": app.settings.model, "api_base": app.settings.api_base or ""}
+            self.input("model").relabel(model_field(app.settings.models()).value)
+            self.model_changed(app.settings)
+
+    def model_changed(self, settings: Settings) -> None:
+        self.estimate_soon(0)
 
     def on_mount(self) -> None:
         self.estimate_soon(0)
@@ -56,11 +90,12 @@ class Launch(Form):
             try:
                 await self._estimate(self.values())
             except OddsmithError as error:
-                self.say(Piece(str(error), "warn"))
+                self.say(Piece(translated(str(error)), "warn"))
 
         if not self.busy:
             self._stop_estimating()
-            self._estimating = self.run_worker(later)
+            self.say()  # the last estimate was of something else
+            self._estimating = None if self.unfilled() else self.run_worker(later)
 
     def _stop_estimating(self) -> None:
         if self._estimating:
@@ -94,8 +129,11 @@ class Launch(Form):
 
 def _worded(plan: dict[str, Any]) -> list[Piece]:
     estimate = plan["estimate"]
-    cap = estimate["max_cost"] and _("capped at {cost}", cost=cost(estimate["max_cost"]))
-    price = _("Free") if estimate["cost"] == 0 else cost(estimate["cost"])
+    if not estimate["calls"]:
+        return [Piece(_("Free"), "bold"), Piece(" · " + _("no model is called"), "muted")]
+    cap = estimate["cost"] and _("capped at {cost}", cost=cost(estimate["max_cost"]))
+    unpriced = {0: _("Free"), None: _("Price unknown, so no cost cap")}
+    price = unpriced.get(estimate["cost"]) or cost(estimate["cost"])
     size = joined(
         cap,
         counted(estimate["calls"], "1 call", "{count:,} calls"),
@@ -111,10 +149,14 @@ async def run_command(
     """Ask for a command's options, which the fields are named after; then start it and watch."""
 
     async def begin(values: Values, dry_run: bool) -> Any:
-        options = values | fixed | {"dry_run": dry_run, "detach": True}
-        return await child.command(app.db, *words, **options)
+        options = fixed | form.options(values) | {"dry_run": dry_run, "detach": True}
+        if "api_base" in values:  # a newly picked model does not keep the run's old address
+            options.setdefault("api_base", child.EMPTY)
+        argument = [options.pop(ARGUMENT)] if ARGUMENT in options else []
+        return await child.command(app.db, *words, *argument, **options)
 
-    if run := await app.push_screen_wait(Launch(title, fields, begin, intro)):
+    form = Launch(title, fields, begin, intro)
+    if run := await app.push_screen_wait(form):
         app.open_run(run)
 
 

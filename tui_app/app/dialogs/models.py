@@ -11,11 +11,17 @@ from tui_app import child
 from tui_app.app.dialogs.choose import Choose, Option
 from tui_app.app.dialogs.form import Field, Form, Values
 from tui_app.app.flows import failures_shown
+from tui_app.app.messages import translated
 from tui_app.app.widgets.line import Piece
-from tui_app.app.words import _
+from tui_app.app.wording import model_name
+from tui_app.app.words import N_, _
 
 if TYPE_CHECKING:
     from tui_app.app.application import Oddsmith
+
+
+ANOTHER = "openai/"  # how the id of a model on an OpenAI-compatible server begins
+LABELS = (N_("Embedded model"),)  # those of providers that are not a name
 
 
 def _offer(provider: Provider) -> tuple[int, str]:
@@ -34,9 +40,12 @@ def _offer(provider: Provider) -> tuple[int, str]:
 class _Models(Choose[str]):
     def __init__(self, app: "Oddsmith") -> None:
         ranked = sorted(providers().values(), key=lambda provider: _offer(provider)[0])
-        options = [Option(one.label, one.example_model, _offer(one)[1]) for one in ranked]
-        options.append(Option(_("Another model or server"), "openai/", _("any litellm id")))
-        current = Option(app.settings.model, app.settings.model, _("in use"))
+        options = [Option(_(one.label), one.example_model, _offer(one)[1]) for one in ranked]
+        options = [
+            one for one in options if not is_embedded(one.value) or one.value != app.settings.model
+        ]
+        options.append(Option(_("Another model or server"), ANOTHER, _("any litellm id")))
+        current = Option(model_name(app.settings.model), app.settings.model, _("in use"))
         super().__init__(_("Choose a model"), [current, *options])
         self._db = app.db
 
@@ -47,7 +56,6 @@ class _Models(Choose[str]):
         with failures_shown(self.app):
             names = await child.job(self._db, "ollama")
             found = [Option(name, name, _("in your Ollama")) for name in names]
-            self.rows.cursor += len(found) if self.rows.cursor and not self.rows.search else 0
             self.offer([self.options[0], *found, *self.options[1:]])
 
 
@@ -63,19 +71,22 @@ async def pick_model(app: "Oddsmith") -> bool:
         hint = _("A key was found; leave this empty to use it") if has_key else _("Paste it here")
         address = (app.settings.api_base or "") if is_current else ""
         usual = (provider and provider.own_server) or _("Only for a server of your own")
-        fields += [
-            Field("key", _("Key"), hint=hint, secret=True),
-            Field("api_base", _("Address"), address, usual),
-        ]
+        pastes_next = model != ANOTHER and not address and _lacks_key(model)
+        if not provider or provider.keys:
+            fields.append(Field("key", _("Key"), hint=hint, secret=True, focused=pastes_next))
+        fields.append(Field("api_base", _("Address"), address, usual))
 
     async def test(values: Values) -> None:
         form.say(Piece(_("Testing…"), "accent"))
         said = await child.job(app.db, "probe", choice=_choice(values), keys=_keys(values))
-        form.say(Piece(f"✓ {values['model']}: {said}", "good"))
+        form.say(Piece(f"✓ {values['model']}: {translated(said)}", "good"))
 
     async def use(values: Values) -> bool:
         choice, keys = _choice(values), _keys(values)
         load_settings(choice)  # refuses a bad address before anything is saved
+        if not keys and not choice["api_base"] and _lacks_key(values["model"]):
+            form.input("key" if "key" in values else "model").focus()
+            raise InputError(_("{model} needs a key. Paste one first.", model=values["model"]))
         for name, key in keys.items():
             save_secret(name, key)
         save_settings(choice)
@@ -84,10 +95,27 @@ async def pick_model(app: "Oddsmith") -> bool:
         app.settings = load_settings()
         return True
 
-    intro = _("A pasted key is kept in your settings file, which only you can read.")
     buttons = {_("Use this model"): use, _("Test connection"): test}
-    form = Form(_("Choose a model"), fields, buttons, intro if len(fields) > 1 else "")
+    form = Form(_("Choose a model"), fields, buttons, _advice(model, provider))
     return bool(await app.push_screen_wait(form))
+
+
+def _advice(model: str, provider: Provider | None) -> str:
+    if is_embedded(model):
+        return _("The embedded model is downloaded once, on first use.")
+    if provider and not provider.keys:
+        return ""
+    kept = _("A pasted key is kept in your settings file, which only you can read.")
+    if model == ANOTHER:
+        return _("For a server of your own: openai/NAME, at http://HOST:PORT/v1") + "\n" + kept
+    if provider and provider.key_page and not provider.key():
+        return _("Get a key at {address}", address=provider.key_page) + "\n" + kept
+    return kept
+
+
+def _lacks_key(model: str) -> bool:
+    provider = providers().get(provider_of(model))
+    return bool(provider and provider.keys and not (provider.own_server or provider.key()))
 
 
 def _choice(values: Values) -> dict[str, str | None]:

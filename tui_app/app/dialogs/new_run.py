@@ -1,17 +1,21 @@
 """From a question to a run: its options, then its terms as drafted."""
 
 import datetime as dt
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
-from engine.runtime.settings import is_embedded
+from engine.runtime.errors import InputError
+from engine.runtime.settings import Settings, is_embedded
+from storage import calls
+from storage.calls import Call
 from tui_app import child
 from tui_app.app.dialogs.choose import Option, choose
 from tui_app.app.dialogs.form import Field, Form, Values
-from tui_app.app.dialogs.launch import Launch
-from tui_app.app.dialogs.models import pick_model
+from tui_app.app.dialogs.launch import Launch, cap_field, files_field, model_field
 from tui_app.app.flows import flow
 from tui_app.app.panes import STARTED_BY_A_QUESTION
 from tui_app.app.widgets.line import Piece
+from tui_app.app.wording import cost
 from tui_app.app.words import N_, _
 
 if TYPE_CHECKING:
@@ -29,51 +33,35 @@ STARTERS = [
 
 class NewRun(Launch):
     def __init__(self, app: "Oddsmith", question: str) -> None:
-        self._oddsmith, settings = app, app.settings
+        self._db, settings = app.db, app.settings
         kinds = {name: _(label) for name, label in STARTED_BY_A_QUESTION.items()}
         depths = {"quick": _("Quick"), "standard": _("Standard"), "deep": _("Deep")}
         modes = {"focus": _("Near"), "balance": _("A mix"), "explore": _("Far")}
         webs = {"yes": _("Search the web"), "no": _("Only my files")}
+        asked, starter = _("What do you want to know, and by when?"), _("Pick a starter question…")
         fields = [
-            Field(
-                "question",
-                _("Question"),
-                question,
-                _("What do you want to know, and by when?"),
-                lines=2,
-            ),
-            Field(
-                "starter",
-                "",
-                _("Pick a starter question…"),
-                press=self._pick_starter,
-                ends_group=True,
-            ),
+            Field("question", _("Question"), question, asked, lines=2, required=True),
+            Field("starter", "", starter, press=self._pick_starter, ends_group=True),
             Field("workflow", _("Kind"), options=kinds),
             Field("mode", _("Cases"), "balance", options=modes),
-            Field("model", _("Model"), self._models(), press=self._pick_model),
-            Field("depth", _("Depth"), self._usual_depth(), options=depths),
+            model_field(settings.models()),
+            Field("depth", _("Depth"), _usual_depth(settings), options=depths),
             Field(
                 "web", _("Evidence"), "yes" if settings.web else "no", options=webs, ends_group=True
             ),
-            Field("docs", _("Files"), hint=_("Files, folders or addresses, separated by ;")),
+            files_field(_("Files")),
             Field("as_of", _("As of"), hint=_("YYYY-MM-DD; today if empty")),
             Field("horizon", _("Deadline"), hint=_("YYYY-MM-DD; read from the question if empty")),
-            Field("max_cost", _("Cost cap"), hint=_("US dollars"), ends_group=True),
+            cap_field(),
         ]
         review = {_("Review the terms"): self._review}
         super().__init__(_("New run"), fields, self._begin_run, before=review)
-        self.set_class(app.size.height < 34, "tight")
+        self._drafted_for: Values = {}
+        self._terms: Values = {}
+        self._drafting: list[Call] = []  # made before there is a run to meter them
 
-    def _models(self) -> str:
-        return ", ".join(self._oddsmith.settings.models())
-
-    def _usual_depth(self) -> str:
-        settings = self._oddsmith.settings
-        return settings.depth or ("quick" if is_embedded(settings.model) else "standard")
-
-    def values(self) -> Values:
-        return {**super().values(), "model": self._oddsmith.settings.model}
+    def model_changed(self, settings: Settings) -> None:
+        self.input("depth").pick(_usual_depth(settings))
 
     def on_mount(self) -> None:
         self.on_picker_changed()
@@ -85,22 +73,22 @@ class NewRun(Launch):
         self.input("mode").parent.display = kind == "analogy"
         self.input("horizon").parent.display = is_forecast
         self.query_one("#buttons").children[0].display = is_forecast
+        self.mark_default()
 
-    def _options(self, values: Values) -> dict[str, Any]:
-        hidden = {name for name, one in self._inputs.items() if not one.parent.display}
-        options = {name: value for name, value in values.items() if value and name not in hidden}
-        docs = [path.strip() for path in values["docs"].split(";") if path.strip()]
-        return {**options, "question": values["question"], "docs": docs}
+    async def is_agreed(self, values: Values) -> bool:
+        if values["web"] == "no" and not values["docs"]:
+            self.input("docs").focus()
+            raise InputError(_("There is nothing to read. Give files, or search the web."))
+        return await super().is_agreed(values)
 
     async def _begin_run(self, values: Values, dry_run: bool) -> Any:
-        options = self._options(values) | {"dry_run": dry_run}
-        return await child.job(
-            self._oddsmith.db, "start", workflow=options.pop("workflow"), options=options
+        options = self.options(values) | {"dry_run": dry_run}
+        begun = await child.job(
+            self._db, "start", workflow=options.pop("workflow"), options=options
         )
-
-    def estimate_soon(self, *pause: float) -> None:
-        if self.values()["question"]:
-            super().estimate_soon(*pause)
+        for call in [] if dry_run else self._drafting:
+            calls.add(self._db, call.model_copy(update={"run": begun["run"], "stage": "terms"}))
+        return begun
 
     @flow
     async def _pick_starter(self) -> None:
@@ -108,35 +96,46 @@ class NewRun(Launch):
         options = [Option(question, question) for question in questions]
         if question := await choose(self.app, _("Starter questions"), options):
             self.input("question").text = question
+            self.input("question").move_cursor((0, len(question)))
             self.input("question").focus()
 
-    @flow
-    async def _pick_model(self) -> None:
-        if await pick_model(self._oddsmith):
-            self.input("model").label = self._models()
-            self.input("model").refresh(layout=True)
-            self.input("depth").pick(self._usual_depth())
+    async def _draft(self, values: Values) -> None:
+        """Going back to change the depth or the files costs no second draft, and loses no edit."""
+        basis = {name: values[name] for name in ("question", "as_of", "horizon")}
+        if basis != self._drafted_for:
+            self.say(Piece(_("Drafting the terms…"), "accent"))
+            drafted = await child.job(self._db, "draft", options=self.options(values))
+            self._drafted_for, self._terms = basis, drafted["terms"]
+            self._drafting += [Call(**one) for one in drafted["calls"]]
+        self.say()
 
     async def _review(self, values: Values) -> str | None:
         if values["workflow"] != "forecast":
             return await self.start(values)
         if not await self.is_agreed(values):
             return None
-        self.say(Piece(_("Drafting the terms…"), "accent"))
-        db = self._oddsmith.db
-        drafted = await child.job(db, "draft", options=self._options(values))
-        self.say()
+        await self._draft(values)
 
         async def start(terms: Values) -> str:
             return str((await self._begin_run(values | terms, False))["run"])
 
+        drafted = defaultdict(str, self._terms)
         fields = [
             Field("statement", _("Statement"), drafted["statement"], lines=2),
-            Field("criteria", _("Criteria"), drafted.get("criteria", ""), lines=4),
-            Field("horizon", _("Deadline"), drafted.get("horizon", ""), "YYYY-MM-DD"),
-            Field("resolving_source", _("Resolved by"), drafted.get("resolving_source", "")),
+            Field("criteria", _("Criteria"), drafted["criteria"], lines=4),
+            Field("horizon", _("Deadline"), drafted["horizon"], "YYYY-MM-DD"),
+            Field("resolving_source", _("Resolved by"), drafted["resolving_source"]),
         ]
         intro = _("The forecast is scored on these terms. Your wording is kept as written.")
         form = Form(_("Review the terms"), fields, {_("Start"): start}, intro)
+        if self._drafting:
+            costs = [call.cost for call in self._drafting]
+            spent = cost(None if None in costs else sum(filter(None, costs)))
+            form.say(Piece(_("Drafting: {cost}, counted in the run's meter.", cost=spent), "muted"))
         run: str | None = await self.app.push_screen_wait(form)
+        self._terms = form.values()
         return run
+
+
+def _usual_depth(settings: Settings) -> str:
+    return settings.depth or ("quick" if is_embedded(settings.model) else "standard")

@@ -6,14 +6,14 @@ from textual.widget import Widget
 
 from engine.documents.report import Report
 from tui_app.app.dialogs.dialog import Dialog
-from tui_app.app.pages.evidence import reader_of
 from tui_app.app.view import RunView
+from tui_app.app.widgets.reader import Reader
 
 
 class Reading(Dialog[None]):
     def __init__(self, title: str, page: Report, view: RunView | None = None) -> None:
         super().__init__(title, classes="tall")
-        self.reader = reader_of(view)
+        self.reader = Reader(view.guide if view else None)
         self.reader.show(lambda: page)
 
     def contents(self) -> Iterable[Widget]:

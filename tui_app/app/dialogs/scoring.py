@@ -21,7 +21,7 @@ def own_view_form(app: "Oddsmith", row: RunRow, forecast: Forecast | None) -> Fo
         return await child.command(app.db, "mine", subject, values.pop("probability"), **values)
 
     fields = [
-        Field("probability", _("Chance"), hint="30%"),
+        Field("probability", _("Chance"), hint="30%", required=True),
         Field("reason", _("Why"), hint=_("Optional")),
     ]
     if forecast and row.status != "running":
@@ -35,7 +35,9 @@ def outcome_form(app: "Oddsmith", forecast: Forecast) -> Form:
     async def record(values: Values) -> object:
         return await child.command(app.db, "resolve", forecast.id, values.pop("answer"), **values)
 
-    answer = Field("answer", _("Outcome"), hint=_("A name, a number or a date; or void"))
+    answer = Field(
+        "answer", _("Outcome"), hint=_("A name, a number or a date; or void"), required=True
+    )
     if forecast.answer_type == "yes_no":
         answers = {"yes": _("Yes"), "no": _("No"), "void": _("Void")}
         if forecast.market_probability is not None:
@@ -43,5 +45,5 @@ def outcome_form(app: "Oddsmith", forecast: Forecast) -> Form:
         answer = Field("answer", _("Outcome"), options=answers)
     fields = [answer, Field("on", _("Known on"), hint=_("YYYY-MM-DD; today if empty"))]
     names = ", ".join(option.name for option in forecast.options)
-    intro = "\n".join(clip(text, 220) for text in (forecast.statement, forecast.criteria, names))
+    intro = "\n".join(clip(t, 220) for t in (forecast.statement, forecast.criteria, names) if t)
     return Form(_("Record how a forecast turned out"), fields, {_("Save"): record}, intro)

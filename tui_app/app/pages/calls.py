@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from engine.documents.report import Report, section
 from storage.calls import Call
-from tui_app.app.pages.links import facts, ink, page
+from tui_app.app.messages import translated
+from tui_app.app.pages.links import Listing, as_written, facts, ink, listing, page
 from tui_app.app.wording import cost, joined, moment
 from tui_app.app.words import _
 
@@ -22,14 +23,20 @@ def call_page(call: Call) -> Report:
     )
     about = {
         _("Model"): joined(call.model, _(call.role)),
-        _("Time"): joined(f"{call.seconds:.1f} s", moment(call.started_at)),
+        _("Time"): joined(_("{seconds:.1f} s", seconds=call.seconds), moment(call.started_at)),
         _("Tokens"): tokens,
         _("Cost"): cost(call.cost),
-        _("Failed"): call.error and ink(call.error, "bad"),
+        _("Failed"): call.error and ink(translated(call.error), "bad"),
     }
     return page(
         call.step,
         section("", facts(about)),
-        section(_("Reply"), reply),
-        section(_("Prompt"), call.prompt),
+        section(_("Reply"), _indented(reply)),
+        section(_("Prompt"), as_written(call.prompt)),
     )
+
+
+def _indented(reply: str) -> Listing:
+    """A line that wraps keeps its indent."""
+    lines = [(line, line.lstrip(" ")) for line in reply.splitlines()]
+    return listing([[" " * min(12, len(line) - len(rest)), ink(rest, "")] for line, rest in lines])

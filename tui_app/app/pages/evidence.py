@@ -1,49 +1,17 @@
-"""What lies behind a citation or a probability."""
+"""A source's text, opened at the sentences that were cited."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from engine.documents.report import Report, Span, Table, paragraph, section
 from storage import documents
 from storage.records.evidence import Citation, Source
-from storage.records.forecast import Trail
-from tui_app.app.pages.links import Go, address, facts, ink, link, page
-from tui_app.app.pages.trail import trail_page
+from tui_app.app.pages.links import address, facts, ink, link, page
 from tui_app.app.view import RunView
-from tui_app.app.widgets.line import Line, Piece, clip
-from tui_app.app.widgets.reader import Reader
-from tui_app.app.widgets.typeset import Cited, Stated
 from tui_app.app.wording import joined
 from tui_app.app.words import _
 
 WINDOW = 24_000  # characters of a long source on one page
 TIER_INKS = {"primary": "good", "edited": "", "needs corroboration": "warn", "rejected": "bad"}
-
-
-def reader_of(view: RunView | None, empty: str = "") -> Reader:
-    """A reader whose citations and probabilities lead into this run."""
-    if view is None:
-        return Reader(empty=empty)
-    return Reader(partial(_behind, view), partial(_glimpse, view), empty)
-
-
-def _behind(view: RunView, target: object) -> Go | None:
-    if isinstance(target, Cited):
-        return Go(source_page, (view, target.quotes[0].source, target.quotes))
-    return Go(trail_page, (view, target.forecast)) if isinstance(target, Stated) else None
-
-
-def _glimpse(view: RunView, target: object) -> Line:
-    """A few lines for the margin."""
-    if isinstance(target, Cited) and (source := view.get(Source, target.quotes[0].source)):
-        return [
-            Piece(clip(source.title, 150) + "\n", "bold"),
-            Piece(joined(source.publisher, source.date, _(source.tier)) + "\n\n", "muted"),
-            Piece(f"“{clip(' '.join(quote.text for quote in target.quotes), 500)}”"),
-        ]
-    if isinstance(target, Stated) and (trail := view.get(Trail, target.forecast)):
-        return [Piece("\n".join(clip(step, 200) for step in trail.steps[:8]), "muted")]
-    return []
 
 
 def tier(source: Source) -> Span:
@@ -58,7 +26,7 @@ def source_page(
     about = _about(source, quotes) if source else None
     title = source.title if source else _("Source")
     if not stored:
-        kept = [paragraph(ink(quote.text, "match")) for quote in quotes]
+        kept = [paragraph(ink(quote.text, "quoted")) for quote in quotes]
         note = _("The full text is not in this file. These are the sentences that were cited.")
         return page(title, section("", about, note, *kept))
     if start is None:
@@ -93,11 +61,11 @@ def _about(source: Source, quotes: Sequence[Citation]) -> Table:
     )
 
 
-def _highlighted(stored: str, at: int, end: int, quotes: Sequence[Citation]) -> list[str | Span]:
-    parts: list[str | Span] = []
+def _highlighted(stored: str, at: int, end: int, quotes: Sequence[Citation]) -> list[Span]:
+    parts = []
     for quote in sorted(quotes, key=lambda quote: quote.start):
         first, last = max(at, quote.start), min(end, quote.end)
         if first < last:
-            parts += [stored[at:first], ink(stored[first:last], "match")]
+            parts += [ink(stored[at:first], ""), ink(stored[first:last], "quoted")]
             at = last
-    return [*parts, stored[at:end]]
+    return [*parts, ink(stored[at:end], "")]

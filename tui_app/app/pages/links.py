@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.documents.layout import web_link
-from engine.documents.report import Bullets, Report, Section, Span, Table, TextLike, table, text
+from engine.documents.report import (
+    Bullets,
+    Paragraph,
+    Report,
+    Section,
+    Span,
+    Table,
+    TextLike,
+    paragraph,
+    table,
+    text,
+)
 
 Cells = list[list[TextLike]]  # the rows of a table
 
@@ -36,6 +47,11 @@ def link(words: str, function: Callable[..., Report | None], *arguments: Any) ->
 
 def ink(words: str, name: str) -> Span:
     return Inked(text=words, ink=name)
+
+
+def as_written(words: str) -> Paragraph:
+    """Text in which no name becomes a link."""
+    return paragraph(ink(words, ""))
 
 
 def muted(words: str) -> Span:

@@ -6,23 +6,26 @@ from storage import calls
 from storage.records.evidence import Source
 from storage.records.forecast import Forecast, Scenario
 from tui_app.app import wording
+from tui_app.app.messages import translated
 from tui_app.app.pages.links import Cells, facts, ink, muted, page
-from tui_app.app.view import RunView, answer_of
+from tui_app.app.view import RunView, answer_of, headline
 from tui_app.app.words import _, counted
 
 
 def _about(view: RunView) -> dict[str, TextLike | None]:
     row, usage = view.row, calls.usage(view.db, view.id)
+    answer = headline(view.db, row)
     return {
+        _("Answer"): answer and ink(answer, "bold accent"),
+        _("Id"): wording.joined(row.id, row.name),
         _("Status"): ink(*wording.status(row.status)[:2]),
         _("Started"): wording.moment(row.created_at),
         _("As of"): row.request.get("as_of"),
-        _("Model"): row.settings.get("model"),
+        _("Model"): view.model,
         _("Cost"): wording.joined(
             wording.cost(usage.cost), counted(usage.calls, "1 call", "{count:,} calls")
         ),
-        _("Sources"): str(view.count(Source)),
-        _("Id"): wording.joined(row.id, row.name),
+        _("Sources"): str(view.count(Source) or ""),
     }
 
 
@@ -32,19 +35,20 @@ def scenario_chart(view: RunView) -> BarChart:
 
 
 def summary_page(view: RunView) -> Report:
-    answers = [
-        paragraph(ink(percent(one.probability), "bold accent"), f"  {one.statement}")
-        for one in [answer_of(view.db, view.row)]
-        if one
-    ]
+    answer = answer_of(view.db, view.row)
     stages = [
         ink(f"{mark}\N{NO-BREAK SPACE}{_(one.name)}  ", colour)
         for one in view.stages
         for mark, colour in [wording.STATUSES[one.status]]
     ]
     return page(
-        view.row.question,
-        section("", *answers, paragraph(ink(view.row.reason, "warn")), facts(_about(view))),
+        wording.title_of(view.row),
+        section(
+            "",
+            answer.statement if answer else None,
+            paragraph(ink(translated(view.row.reason), "warn")),
+            facts(_about(view)),
+        ),
         section(_("Stages"), paragraph(*stages)),
         section(_("Scenarios"), scenario_chart(view)),
     )
@@ -52,8 +56,12 @@ def summary_page(view: RunView) -> Report:
 
 def comparison_page(one: RunView, other: RunView) -> Report:
     first, second = _about(one), _about(other)
-    about: Cells = [[muted(_("Question")), one.row.question, other.row.question]]
-    about += [[muted(name), first[name] or "", second[name] or ""] for name in first]
+    about: Cells = [[muted(_("Question")), *(wording.title_of(v.row) for v in (one, other))]]
+    about += [
+        [muted(name), first[name] or "", second[name] or ""]
+        for name in first
+        if first[name] or second[name]
+    ]
     forecasts = [{f.statement: f.probability for f in v.load(Forecast)} for v in (one, other)]
     scenarios = [{s.name: s.probability for s in v.load(Scenario)} for v in (one, other)]
     sources = [{s.id: s.title for s in v.load(Source)} for v in (one, other)]
@@ -66,9 +74,10 @@ def comparison_page(one: RunView, other: RunView) -> Report:
     ]
     return page(
         "",
-        section("", table(["", "A", "B"], about)),
+        section("", table(["", "A", "B"], about[:3])),
         section(_("Forecasts"), table([_("Forecast"), "A", "B", _("Change")], _paired(*forecasts))),
         section(_("Scenarios"), table([_("Scenario"), "A", "B", _("Change")], _paired(*scenarios))),
+        section(_("The runs"), table(["", "A", "B"], about[3:])),
         *only,
     )
 
@@ -78,7 +87,7 @@ def _paired(first: dict[str, float], second: dict[str, float]) -> list[list[str]
         [
             name,
             *(percent(side[name]) if name in side else "–" for side in (first, second)),
-            f"{round(100 * (second[name] - first[name])):+}"
+            f"{round(100 * second[name]) - round(100 * first[name]):+}".replace("+0", "0")
             if name in first and name in second
             else "",
         ]

@@ -6,6 +6,7 @@ from engine.documents.report import Report, Section, Span, bullets, cited, parag
 from storage.records.evidence import Source
 from storage.records.forecast import Forecast, Outcome, OwnView, Revision, Scenario, Trail
 from storage.records.markets import Market
+from tui_app.app.messages import translated
 from tui_app.app.pages.links import Cells, address, facts, ink, muted, page
 from tui_app.app.pages.runs import scenario_chart
 from tui_app.app.view import RunView
@@ -23,11 +24,12 @@ def trail_page(view: RunView, forecast_id: str) -> Report | None:
     ]
     return page(
         forecast.statement,
-        section("", paragraph(*_headline(forecast)), terms(view, forecast), *shares(forecast)),
+        section("", paragraph(*_headline(forecast)), *shares(forecast)),
         *([_reached(view, trail), _market(view, trail)] if trail else []),
         section(_("The case against"), forecast.contrary),
         section(_("What would move it"), bullets(signposts)),
         history(view, forecast),
+        section(_("Terms"), terms(view, forecast)),
     )
 
 
@@ -64,7 +66,7 @@ def terms(view: RunView, forecast: Forecast) -> Section:
         _("Base rate"): None if base is None else joined(percent(base), forecast.reference_class),
         _("Market"): None if market is None else percent(market),
         _("Yours"): joined(percent(own.probability), own.reason) if own else None,
-        _("Outcome"): joined(outcome.answer, outcome.date) if outcome else None,
+        _("Outcome"): joined(_(outcome.answer), outcome.date) if outcome else None,
     }
     return section("", facts(known))
 
@@ -91,7 +93,7 @@ def _reached(view: RunView, trail: Trail) -> Section:
     ]
     return section(
         _("How it was reached"),
-        bullets(trail.steps, numbered=True),
+        bullets(map(translated, trail.steps), numbered=True),
         facts({_("Leans most on"): cited(leaned.title, quotes)}) if leaned else None,
         section(_("Samples"), *samples),
     )

@@ -5,6 +5,7 @@ from textual.app import ComposeResult
 from engine.documents.report import Report, Section, bullets, cited, paragraph, section
 from storage import events
 from storage.records.analogy import DIRECTIONS, SCHEDULER, Case, Lens, Retraction, Sweep
+from tui_app.app.messages import translated
 from tui_app.app.pages.links import facts, ink, muted, page
 from tui_app.app.panes.base import ListPane, PagePane
 from tui_app.app.view import RunView
@@ -19,6 +20,10 @@ LAYERS = {
     "mechanism": N_("mechanism"),
     "structure": N_("structure"),
 }
+ERAS = (
+    *(N_("ancient"), N_("medieval"), N_("early modern")),
+    *(N_("industrial"), N_("post-war"), N_("contemporary")),
+)
 FITS = {"strong": N_("strong fit"), "medium": N_("medium fit"), "weak": N_("weak fit")}
 
 
@@ -57,7 +62,7 @@ class CasesPane(ListPane[Case]):
         return lines
 
     def items(self, search: str) -> list[Case]:
-        self._retracted = {one.id: one.reason for one in self.view.load(Retraction)}
+        self._retracted = {one.id: translated(one.reason) for one in self.view.load(Retraction)}
         return self.view.load(Case, search=search)
 
     def heading(self, width: int) -> Line:
@@ -67,10 +72,12 @@ class CasesPane(ListPane[Case]):
             committed=self.view.count(Case) - withdrawn,
             retracted=withdrawn,
         )
-        return [Piece(joined(counts, self.rows.search and f"/{self.rows.search}"), "muted")]
+        return [Piece(self.rows.described(counts), "muted")]
 
     def row(self, case: Case, width: int) -> list[Line]:
-        about = joined(_(ACROSS[case.direction]), case.domain, case.when, _(FITS[case.confidence]))
+        about = joined(
+            _(ACROSS[case.direction]), case.domain, _(case.when), _(FITS[case.confidence])
+        )
         mark, style = "★" if case.unexpected else "●", "bold"
         if case.id in self._retracted:
             mark, style, about = "✗", "muted", self._retracted[case.id]
@@ -91,7 +98,7 @@ class CasesPane(ListPane[Case]):
             _("Lens"): _version(lens) if lens else None,
         }
         account = paragraph(cited(case.claim.text, case.claim.citations))
-        subtitle = joined(_(ACROSS[case.direction]), case.domain, case.when)
+        subtitle = joined(_(ACROSS[case.direction]), case.domain, _(case.when))
         return page(case.name, section("", account, facts(notes)), subtitle=subtitle)
 
 
@@ -101,7 +108,7 @@ class LensPane(PagePane):
 
     def page(self) -> Report | None:
         versions = self.view.load(Lens)[::-1]
-        return page(_("Lens"), *map(_lens, versions)) if versions else None
+        return page("", *map(_lens, versions)) if versions else None
 
 
 class SchedulerPane(PagePane):
@@ -112,14 +119,17 @@ class SchedulerPane(PagePane):
         db, sweeps = self.view.db, self.view.load(Sweep)
         logged = events.get(db, events.ids(db, self.view.id, lane=SCHEDULER))
         searches = {
-            joined(_(ACROSS[one.direction]), one.round): "; ".join(one.queries) for one in sweeps
+            joined(_(ACROSS[one.direction]), _("round {round}", round=one.round)): "; ".join(
+                one.queries
+            )
+            for one in sweeps
         }
         decisions = dict.fromkeys(event.text for event in logged)  # a resume logs them again
         if not decisions:
             return None
         return page(
-            _("Scheduler"),
-            section("", bullets(decisions)),
+            "",
+            section(_("Decisions"), bullets(map(translated, decisions))),
             section(_("Searches"), facts(searches)),
         )
 

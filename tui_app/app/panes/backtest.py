@@ -7,12 +7,13 @@ from engine.documents.charts import percent
 from engine.documents.report import Report, TextLike, paragraph, section, table
 from storage import pages
 from storage.records.backtest import Leaderboard, PlayedQuestion, ScoreDay
+from tui_app.app.messages import translated
 from tui_app.app.pages.links import Cells, facts, ink, muted, page
 from tui_app.app.panes.base import ListPane, PagePane
 from tui_app.app.widgets.line import Line, Piece, fit
 from tui_app.app.widgets.rows import Paged
 from tui_app.app.wording import joined
-from tui_app.app.words import N_, _
+from tui_app.app.words import N_, _, counted
 
 LATEST_FORECASTS = 200
 _DATE_WIDTH, _ANSWER_WIDTH = 12, 12
@@ -61,7 +62,7 @@ class LeaderboardPane(PagePane):
             ),
         )
         report = self.view.report("report")
-        shown.notices = report.notices if report else []
+        shown.notices = list(map(translated, report.notices)) if report else []
         return shown
 
 
@@ -74,7 +75,8 @@ class HistoriesPane(ListPane[PlayedQuestion]):
         return Paged(keys, partial(pages.records, self.view.db, PlayedQuestion))
 
     def heading(self, width: int) -> Line:
-        line = _line(_("Resolves"), _("Question"), _("Answer"), width)
+        count = counted(len(self.rows.items), "1 question", "{count:,} questions")
+        line = _line(_("Resolves"), self.rows.described(count), _("Answer"), width)
         return [piece._replace(ink="muted") for piece in line]
 
     def row(self, question: PlayedQuestion, width: int) -> list[Line]:

@@ -1,21 +1,23 @@
 """The two shapes of pane: a page, and a list whose rows open pages."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.timer import Timer
 
 from engine.documents.report import Report
+from tui_app.app.flows import failures_shown
 from tui_app.app.keys import key
-from tui_app.app.pages.evidence import reader_of
-from tui_app.app.view import RunView
+from tui_app.app.view import FINISHED, RunView
 from tui_app.app.widgets.canvas import Scrolling
 from tui_app.app.widgets.contents import Contents
-from tui_app.app.widgets.line import Line
-from tui_app.app.widgets.rows import Items, Rows
-from tui_app.app.words import N_
+from tui_app.app.widgets.line import Line, Piece
+from tui_app.app.widgets.reader import Reader
+from tui_app.app.widgets.rows import Items, Rows, identity
+from tui_app.app.words import N_, _
 
 if TYPE_CHECKING:
     from tui_app.app.application import Oddsmith
@@ -33,7 +35,7 @@ class Pane(Vertical):
         """Panes of the home screen have no `view`."""
         super().__init__()
         self.view = cast(RunView, view)
-        self.reader = reader_of(view, self.EMPTY)
+        self.reader = Reader(view.guide if view else None, self.vacancy)
 
     @property
     def oddsmith(self) -> "Oddsmith":
@@ -46,6 +48,22 @@ class Pane(Vertical):
 
     def reload(self) -> None:
         self.reader.reload()
+
+    def vacancy(self) -> Line:
+        """What will be here, and why it is not yet."""
+        pieces = [Piece(_(self.EMPTY), "muted")]
+        if not self.view:
+            return pieces
+        if self.view.is_live:
+            going = ", ".join(_(one.name) for one in self.view.stages if one.status == "running")
+            why = Piece(
+                "● " + (_("Now: {stages}", stages=going) if going else _("running")), "accent"
+            )
+        elif self.view.row.status in FINISHED:
+            why = Piece(_("This run has none."))
+        else:
+            why = Piece(_("The run stopped before this. Resume it to go on."), "warn")
+        return [*pieces, Piece("\n\n"), why]
 
 
 class PagePane(Pane):
@@ -80,7 +98,7 @@ class ListPane(Pane, Generic[T]):
             self.row,
             row_height=self.ROW_HEIGHT,
             heading=self.heading,
-            empty=self.EMPTY,
+            vacancy=self.vacancy,
             follows=self.FOLLOWS,
         )
         self._reading = False
@@ -98,6 +116,14 @@ class ListPane(Pane, Generic[T]):
 
     def detail(self, item: T) -> Report | None:
         raise NotImplementedError
+
+    def is_filtered(self) -> bool:
+        """Whether the pane's own keys have narrowed the list."""
+        return False
+
+    def vacancy(self) -> Line:
+        unmatched = [Piece(_("Nothing passes these filters."), "muted")]
+        return unmatched if self.is_filtered() else super().vacancy()
 
     def compose(self) -> ComposeResult:
         self.rows.reload()
@@ -125,26 +151,28 @@ class ListPane(Pane, Generic[T]):
             self.reader.reload()
 
     def on_rows_moved(self) -> None:
+        self._arrange_halves()  # a search may have emptied the list, or filled it again
         if self._preview:
             self._preview.stop()
         self._preview = self.set_timer(PREVIEW_DELAY, self._show_current)
 
     def _show_current(self) -> None:
-        item = self.rows.current
-        identity = getattr(item, "id", item)
-        is_previewing = self.reader.display and not self._reading
-        if item is not None and is_previewing and identity != self._previewed:
-            self._previewed = identity
-            self.reader.show(partial(self.detail, item))
+        with failures_shown(self.app):  # as when another process has just deleted the run
+            item = self.rows.current
+            is_previewing = self.reader.display and not self._reading
+            if item is not None and is_previewing and identity(item) != self._previewed:
+                self._previewed = identity(item)
+                self.reader.show(partial(self.detail, item))
 
     def on_rows_opened(self) -> None:
-        if (item := self.rows.current) is not None:
-            self.open(item)
+        with failures_shown(self.app):
+            if (item := self.rows.current) is not None:
+                self.open(item)
 
     def open(self, item: T) -> None:
         self.read(partial(self.detail, item))
 
-    def read(self, load: Any) -> None:
+    def read(self, load: Callable[[], Report | None]) -> None:
         self._previewed = None
         self.reader.show(load)
         self._turn(reading=True)

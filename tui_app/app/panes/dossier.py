@@ -3,6 +3,7 @@
 from engine.documents.report import Report, Section, bullets, cited, section, table
 from storage.records.evidence import Claim, Source, SuppliedFile
 from storage.records.research import Actor, Frame, Part
+from tui_app.app.messages import translated
 from tui_app.app.pages.actors import actor_page, coverage
 from tui_app.app.pages.evidence import source_page, tier
 from tui_app.app.pages.links import Cells, facts, link
@@ -60,7 +61,9 @@ class DossierPane(PagePane):
             [link(one.title, source_page, view, one.id), str(one.date or ""), tier(one)]
             for one in view.load(Source)
         ]
-        files = [[one.path, _(one.status), one.reason] for one in view.load(SuppliedFile)]
+        files = [
+            [one.path, _(one.status), translated(one.reason)] for one in view.load(SuppliedFile)
+        ]
         tables = {
             _("Actor cards"): table([_("Actor"), _("Coverage"), _("Role")], actors),
             _("Sources"): table([_("Source"), _("Date"), _("Tier")], sources),

@@ -17,7 +17,6 @@ from tui_app.app.pages import posts
 from tui_app.app.panes.base import ListPane
 from tui_app.app.widgets.line import Line, Piece, bar, clip, spread, width_of, wrap
 from tui_app.app.widgets.rows import Paged
-from tui_app.app.wording import joined
 from tui_app.app.words import N_, _, counted
 
 PLATFORMS: tuple[Platform, ...] = get_args(Platform)
@@ -36,13 +35,14 @@ class FeedPane(ListPane[Post]):
         key("p", "platform", N_("Filter by platform"), N_("platform")),
         key("w", "who", N_("Filter by persona"), N_("who")),
         key("d", "decisions", N_("The round's decisions and world state"), N_("decisions")),
-        key("i", "interview", N_("Interview this post's author")),
+        key("i", "interview", N_("Interview this post's author"), N_("interview")),
     ]
 
     _round = 0  # all of them
     _platform: Platform | None = None
     _author: Persona | None = None
     _listed: object = None
+    _rounds = 0
 
     def items(self, search: str) -> Paged[Post]:
         self._rounds = self.view.count(Round)
@@ -53,6 +53,9 @@ class FeedPane(ListPane[Post]):
             played = self.view.get(Round, str(self._round))
             self._period = played.period.label if played else ""
         return Paged(self._keys, partial(pages.records, self.view.db, Post))
+
+    def is_filtered(self) -> bool:
+        return bool(self._round or self._platform or self._author)
 
     def _matching(self, search: str) -> list[int]:
         groups: list[str | None] = [None]
@@ -73,11 +76,10 @@ class FeedPane(ListPane[Post]):
     def heading(self, width: int) -> Line:
         when = f"{self._round}/{self._rounds} {self._period}" if self._round else _("all rounds")
         scrubber = bar(self._round / max(1, self._rounds), min(self._rounds, 18))
-        filters = joined(
+        filters = self.rows.described(
             counted(len(self.rows.items), "1 post", "{count:,} posts"),
             self._platform and _(self._platform),
             self._author and self._author.name,
-            self.rows.search and f"/{self.rows.search}",
         )
         right = [Piece(f"{when} ", "accent" if self._round else "muted"), *scrubber]
         return spread([Piece(clip(filters, width - width_of(right) - 1), "muted")], right, width)
@@ -120,7 +122,9 @@ class FeedPane(ListPane[Post]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "interview":
-            return not is_example(self.view.row)
+            return bool(self.rows.current) and not is_example(self.view.row)
+        if action in ("round", "platform", "who", "decisions"):
+            return bool(self._rounds)
         return super().check_action(action, parameters)
 
     @flow

@@ -2,15 +2,17 @@
 
 from engine.documents import charts
 from engine.documents.report import Report, Span, paragraph, probability, section, table
-from storage.records.forecast import Forecast
+from storage.records.forecast import Forecast, Outcome
 from tui_app.app.dialogs.choose import Option, choose
 from tui_app.app.dialogs.scoring import outcome_form, own_view_form
 from tui_app.app.flows import flow
 from tui_app.app.keys import key
+from tui_app.app.messages import translated
 from tui_app.app.pages import trail
 from tui_app.app.pages.links import Cells, ink, page
 from tui_app.app.pages.runs import scenario_chart
 from tui_app.app.panes.base import PagePane
+from tui_app.app.wording import joined
 from tui_app.app.words import N_, _
 
 
@@ -56,13 +58,20 @@ class ForecastPane(PagePane):
             trail.history(view, main),
         )
         report = view.report("report")
-        shown.notices = report.notices if report else [_("Provisional: the run has not finished.")]
+        provisional = [_("Provisional: the run has not finished.")]
+        shown.notices = list(map(translated, report.notices)) if report else provisional
         return shown
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "resolve" or self.reader.report is not None
 
     async def _chosen(self, title: str, forecasts: list[Forecast]) -> Forecast | None:
         if len(forecasts) == 1:
             return forecasts[0]
-        options = [Option(one.statement, one, str(one.resolves_on)) for one in forecasts]
+        known = {one.id: _(one.answer) for one in self.view.load(Outcome)}
+        options = [
+            Option(f.statement, f, joined(known.get(f.id), f.resolves_on)) for f in forecasts
+        ]
         return await choose(self.app, title, options)
 
     @flow

@@ -16,7 +16,6 @@ from tui_app.app.pages.graph import edges_of, node_page, routes_page
 from tui_app.app.panes.base import ListPane
 from tui_app.app.widgets.line import Line, Piece, clip, fit
 from tui_app.app.widgets.rows import Paged
-from tui_app.app.wording import joined
 from tui_app.app.words import N_, _, counted
 
 
@@ -45,7 +44,7 @@ class GraphPane(ListPane[Node]):
 
     def heading(self, width: int) -> Line:
         count = counted(len(self.rows.items), "1 entity", "{count:,} entities")
-        about = joined(count, self.rows.search and f"/{self.rows.search}")
+        about = self.rows.described(count)
         when = _("as of {date}", date=self.day) if self.day else _("all dates")
         return [Piece(f"{about} · ", "muted"), Piece(when, "accent" if self.day else "muted")]
 
@@ -61,6 +60,11 @@ class GraphPane(ListPane[Node]):
 
     def detail(self, node: Node) -> Report | None:
         return node_page(self.view, node.id, self.day)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("path", "date", "shift_date", "cascade"):
+            return bool(self.rows.current)
+        return super().check_action(action, parameters)
 
     def _show_day(self, day: dt.date | None) -> None:
         self.day = day

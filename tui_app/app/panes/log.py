@@ -1,7 +1,8 @@
 """Everything that the run did, line by line."""
 
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from engine.documents.report import Report, section
 from storage import calls, events
@@ -9,6 +10,7 @@ from storage.events import LEVELS, Event, Level
 from tui_app.app.dialogs.choose import Option, choose
 from tui_app.app.flows import flow
 from tui_app.app.keys import key
+from tui_app.app.messages import translated
 from tui_app.app.pages.calls import call_page
 from tui_app.app.pages.links import page
 from tui_app.app.panes.base import ListPane
@@ -16,8 +18,9 @@ from tui_app.app.view import RunView
 from tui_app.app.widgets.line import Line, Piece, clip, fit, spread
 from tui_app.app.widgets.rows import Paged
 from tui_app.app.wording import joined
-from tui_app.app.words import N_, _, counted
+from tui_app.app.words import N_, _, catalogue, counted, language
 
+READ_AT_ONCE = 2_000
 MARKS = {"stage": "■", "search": "?", "fetch": "↓", "finding": "+", "call": "›", "answer": "★"}
 INKS = {"stage": "bold", "call": "muted", "answer": "accent", "warning": "warn", "error": "bad"}
 
@@ -41,29 +44,37 @@ class LogPane(ListPane[Event]):
         self._level: Level = "debug"
         self._lane: str | None = None
         self._ids: list[int] = []
+        self._read_to = 0
         self._filtered_by: object = None
 
     def items(self, search: str) -> Paged[Event]:
-        if self._filtered_by != (self._level, self._lane, search):
-            self._ids, self._filtered_by = [], (self._level, self._lane, search)
-        self._ids += events.ids(
-            self.view.db,
-            self.view.id,
-            after=self._ids[-1] if self._ids else 0,
-            level=self._level,
-            lane=self._lane,
-            search=search,
+        db, wanted = self.view.db, (self._level, self._lane, search, language())
+        if self._filtered_by != wanted:
+            self._ids, self._read_to, self._filtered_by = [], 0, wanted
+        in_sql = search if search.isascii() else ""  # what is stored is in English
+        new = events.ids(
+            db, self.view.id, after=self._read_to, level=self._level, lane=self._lane, search=in_sql
         )
+        self._read_to = new[-1] if new else self._read_to
+        self._ids += new if in_sql == search else self._showing(search, new)
         return Paged(self._ids, self._events)
+
+    def _showing(self, search: str, ids: list[int]) -> Iterator[int]:
+        is_found = _finder(search)
+        for start in range(0, len(ids), READ_AT_ONCE):
+            read = events.get(self.view.db, ids[start : start + READ_AT_ONCE])
+            yield from (event.id for event in read if is_found(event.text))
+
+    def is_filtered(self) -> bool:
+        return bool(self._lane) or self._level != "debug"
 
     def _events(self, ids: Sequence[int]) -> dict[int, Event]:
         return {event.id: event for event in events.get(self.view.db, ids)}
 
     def heading(self, width: int) -> Line:
-        filters = joined(
-            _(self._lane) if self._lane else _("all lanes"),
+        filters = self.rows.described(
+            _lane_name(self._lane) if self._lane else _("all lanes"),
             _("{level} and above", level=_(self._level)) if self._level != "debug" else "",
-            self.rows.search and f"/{self.rows.search}",
             counted(len(self._ids), "1 line", "{count:,} lines"),
         )
         state = Piece(_("following"), "good") if self.rows.following else Piece(_("paused"), "warn")
@@ -71,23 +82,26 @@ class LogPane(ListPane[Event]):
 
     def row(self, event: Event, width: int) -> list[Line]:
         where = 10 if width < 110 else 24
-        lane = "/".join(filter(None, [_(event.stage), event.lane]))
-        lane = lane if width >= 110 else event.lane or lane
+        lane = "/".join(filter(None, [_(event.stage), _lane_name(event.lane)]))
+        lane = lane if width >= 110 else _lane_name(event.lane) or lane
         clock = time.strftime("%H:%M:%S", time.localtime(event.at))
         mark = "!" if event.level in INKS else MARKS.get(event.kind, " ")
         ink = INKS.get(event.level) or INKS.get(event.kind, "")
-        text = clip(event.text, width - where - 12)
+        text = clip(translated(event.text), width - where - 12)
         return [[Piece(f"{clock} {fit(lane, where)} ", "muted"), Piece(f"{mark} {text}", ink)]]
 
     def detail(self, event: Event) -> Report:
         if event.call and (call := calls.get(self.view.db, event.call)):
             return call_page(call)
-        where = joined(_(event.stage), event.lane, _(event.level))
-        return page(_("Log line"), section("", event.text), subtitle=where)
+        where = joined(_(event.stage), _lane_name(event.lane), _(event.level))
+        texts = dict.fromkeys([translated(event.text), event.text])
+        return page(_("Log line"), section("", *texts), subtitle=where)
 
     @flow
     async def action_lane(self) -> None:
-        lanes = [Option(_(name), name) for name in events.lanes(self.view.db, self.view.id)]
+        lanes = [
+            Option(_lane_name(name), name) for name in events.lanes(self.view.db, self.view.id)
+        ]
         options = [Option(_("all lanes"), ""), *lanes]
         if (lane := await choose(self.app, _("Filter by stage or lane"), options)) is not None:
             self._lane = lane or None
@@ -97,9 +111,33 @@ class LogPane(ListPane[Event]):
         self._level = LEVELS[(LEVELS.index(self._level) + 1) % len(LEVELS)]
         self.refilter()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.view.is_live if action == "pause" else super().check_action(action, parameters)
+
     def action_pause(self) -> None:
         if self.rows.following:
             self.rows.following = False
             self.rows.repaint()
         else:
             self.rows.action_last()
+
+
+def _lane_name(name: str) -> str:
+    """A stage's name is the app's to translate, and a lane's the engine's."""
+    return translated(_(name)) if name else ""
+
+
+def _finder(search: str) -> Callable[[str], bool]:
+    """Whether a line shows `search`. Only one that might show it is translated to find out."""
+    wanted = search.casefold()
+    known = {} if language() == "en" else catalogue(f"messages.{language()}")
+    clues = [
+        max(re.split(r"\{\}|# ", english), key=len)
+        for english, translation in known.items()
+        if any(wanted[at : at + 2] in translation for at in range(max(1, len(wanted) - 1)))
+    ]
+    might = re.compile("|".join(map(re.escape, clues)) or "(?!)")
+    return lambda text: (
+        wanted in text.casefold()
+        or bool(might.search(text) and wanted in translated(text).casefold())
+    )

@@ -8,6 +8,7 @@ from storage import calls
 from storage.calls import Usage
 from storage.stages import StageRow
 from tui_app.app import wording
+from tui_app.app.messages import translated
 from tui_app.app.pages.links import Cells, facts, ink, page
 from tui_app.app.panes.base import PagePane
 from tui_app.app.words import N_, _
@@ -25,24 +26,29 @@ class MeterPane(PagePane):
             for one in view.stages
             for usage in [used.pop(one.name, Usage())]
         ]
-        stages += [[name, "", "", *_figures(usage)] for name, usage in used.items()]
+        stages += [[_(name), "", "", *_figures(usage)] for name, usage in used.items()]
         stages.append([ink(_("Total"), "bold"), "", "", *_figures(total)])
         cap = row.settings.get("max_cost")
         return page(
             "",
             section(
-                _("By stage"), table([_("Stage"), _("Status"), _("Time"), *_columns()], stages)
+                _("By stage"),
+                table([_("Stage"), _("Status"), _("Time"), *_columns()], stages),
+                _unconfirmed(total),
             ),
-            section(_("What is missing"), bullets(p for s in view.stages for p in s.problems)),
+            section(
+                _("What is missing"),
+                bullets(translated(p) for s in view.stages for p in s.problems),
+            ),
             self._by("role", _("By role"), _("Role")),
             self._by("model", _("By model"), _("Model")),
             section(
                 _("This run"),
                 facts(
                     {
-                        _("Question"): row.question,
+                        _("Question"): wording.title_of(row),
                         _("Id"): wording.joined(row.id, row.name),
-                        _("Status"): wording.joined(_(row.status), row.reason),
+                        _("Status"): wording.joined(_(row.status), translated(row.reason)),
                         _("Started"): wording.moment(row.created_at),
                         _("As of"): row.request.get("as_of"),
                         _("Files"): "\n".join(row.request.get("docs", [])),
@@ -64,6 +70,8 @@ def _columns() -> list[str]:
 
 
 def _figures(usage: Usage) -> list[str]:
+    if not usage.calls:
+        return [""] * len(_columns())
     counts = (usage.calls, usage.input_tokens, usage.output_tokens)
     return [
         *(f"{count:,}" for count in counts),
@@ -75,3 +83,8 @@ def _taken(stage: StageRow) -> str:
     if not stage.started_at:
         return ""
     return wording.duration((stage.ended_at or time.time()) - stage.started_at)
+
+
+def _unconfirmed(usage: Usage) -> str:
+    note = _("{cost} of this is the worst case for calls that were cut off before they answered.")
+    return note.format(cost=wording.cost(usage.unconfirmed_cost)) if usage.unconfirmed_cost else ""

@@ -5,8 +5,7 @@ from storage.records.panel import SCRIBE, Exchange, Member, Point, Standing
 from tui_app.app.pages.links import facts, muted, page
 from tui_app.app.panes.base import ListPane
 from tui_app.app.widgets.line import Line, Piece, clip, spread
-from tui_app.app.wording import joined
-from tui_app.app.words import N_, _
+from tui_app.app.words import N_, _, counted
 
 ACTIVITIES = {
     "searching": (N_("● searching"), "accent"),
@@ -49,7 +48,6 @@ class MembersPane(ListPane[Member]):
         return [
             spread([name], [Piece(_(label), ink), number], width),
             [Piece(clip(holds or member.profile.method, width), "" if holds else "muted")],
-            [],
         ]
 
     def detail(self, member: Member) -> Report:
@@ -79,21 +77,21 @@ class MembersPane(ListPane[Member]):
 class ExchangesPane(ListPane[Exchange]):
     HELP = N_("Who asked whom what. Open a question for its cited answer.")
     EMPTY = N_("Questions appear here after the first round.")
-    ROW_HEIGHT = 3
+    ROW_HEIGHT = 4
 
     def items(self, search: str) -> list[Exchange]:
         return self.view.load(Exchange, search=search)
 
     def heading(self, width: int) -> Line:
-        count = _("{count:,} questions", count=len(self.rows.items))
-        return [Piece(joined(count, self.rows.search and f"/{self.rows.search}"), "muted")]
+        count = counted(len(self.rows.items), "1 question", "{count:,} questions")
+        return [Piece(self.rows.described(count), "muted")]
 
     def row(self, exchange: Exchange, width: int) -> list[Line]:
         answer = _answer(exchange, self.view.is_live).text
         return [
             [Piece(clip(_route(exchange), width), "bold")],
             [Piece(clip(exchange.question, width))],
-            [Piece("  " + clip(answer, width - 2), "muted")],
+            [Piece("↳ " + clip(answer, width - 2), "muted")],
         ]
 
     def detail(self, exchange: Exchange) -> Report:

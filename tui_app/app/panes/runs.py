@@ -1,23 +1,26 @@
 """The history of runs or, before there is any, the ways to begin."""
 
+import asyncio
 from collections.abc import Sequence
 from importlib.resources import as_file
 from typing import NamedTuple
 
-from engine.documents.charts import percent
+from textual.app import ComposeResult
+
 from engine.documents.report import Report
 from engine.forecast.example import EXAMPLE, is_example
 from engine.runtime import lifecycle
 from storage import calls, runs
 from storage.runs import RunRow
 from tui_app.app import wording
-from tui_app.app.dialogs.form import confirm
-from tui_app.app.flows import failures_shown, flow
+from tui_app.app.dialogs.confirm import confirm
+from tui_app.app.flows import flow
 from tui_app.app.keys import key
 from tui_app.app.pages.runs import summary_page
 from tui_app.app.panes.base import ListPane
-from tui_app.app.view import RunView, answer_of
-from tui_app.app.widgets.line import Line, Piece, clip, fit
+from tui_app.app.view import RunView, headline
+from tui_app.app.widgets.bars import Drawn
+from tui_app.app.widgets.line import Line, Piece, clip, fit, width_of, wrap
 from tui_app.app.words import N_, _
 
 
@@ -28,57 +31,85 @@ class Offer(NamedTuple):
 
 
 WELCOME = [
-    Offer("screen.new", N_("Ask a question"), N_("Get a forecast with sources you can check.")),
+    Offer("screen.new", N_("Ask a question"), N_("Get a forecast with sources you can check")),
+    Offer("example", N_("Open a saved example"), N_("A finished run, with model-written replies")),
+    Offer("demo", N_("Run the demo"), N_("A real run on bundled notes; no key, no web")),
+    Offer("screen.model", N_("Choose a model"), N_("Ollama, a free hosted tier or your own key")),
     Offer(
-        "example",
-        N_("Open a saved example"),
-        N_("A finished run with model-written replies, to look around."),
+        "screen.desks", N_("Stocks and backtests"), N_("Judge a stock, or score agents on the past")
     ),
-    Offer("demo", N_("Run the demo"), N_("A real run on bundled notes, with no key and no web.")),
-    Offer("screen.model", N_("Choose a model"), N_("Ollama, a free hosted tier or your own key.")),
-    Offer("screen.language", "中文 / English", N_("Switch the language of this interface.")),
+    Offer("screen.language", "中文 / English", N_("Switch the language of this interface")),
 ]
+WORDMARK = (
+    "╭─╮ ┌─╮ ┌─╮ ╭─╮ ╭┬╮ ┬ ─┬─ ┬ ┬",
+    "│ │ │ │ │ │ ╰─╮ │││ │  │  ├─┤",
+    "╰─╯ └─╯ └─╯ ╰─╯ ┴ ┴ ┴  ┴  ┴ ┴",
+)
+ROOMY = 32  # rows; a taller screen has more of a welcome
 
 
 class RunsPane(ListPane[RunRow | Offer]):
     HELP = N_("Every run in this file, newest first. Runs go on after you quit, several at once.")
     BINDINGS = [
-        key("X", "clear_failed", N_("Delete all failed runs")),
+        key("X", "clear_failed", N_("Delete all failed runs"), N_("clear failed")),
         key("ctrl+r", "demo", N_("Run the demo")),
         key("ctrl+e", "example", N_("Open a saved example")),
     ]
 
-    has_live_runs = False
-    _welcoming = False
+    def __init__(self, view: None = None) -> None:
+        super().__init__(view)
+        self._banner = Drawn(self._welcome, id="banner")
+        self._figures: dict[str, tuple[str, str]] = {}
+        self._statuses: set[str] = set()
+        self._welcoming = False
+
+    def compose(self) -> ComposeResult:
+        yield self._banner
+        yield from super().compose()
+
+    @property
+    def has_live_runs(self) -> bool:
+        return "running" in self._statuses
 
     def items(self, search: str) -> Sequence[RunRow | Offer]:
         history = lifecycle.history(self.oddsmith.db, search=search)
-        self.has_live_runs = any(row.status == "running" for row in history)
-        self._figures: dict[str, tuple[str, str]] = {}
+        self._figures, self._statuses = {}, {row.status for row in history}
         self._welcoming = all(map(is_example, history)) and not search
-        self.previews, self.rows.row_height = not self._welcoming, 3 if self._welcoming else 1
-        if self._welcoming:
-            return WELCOME
-        return history
+        self.previews, self.rows.row_height = not self._welcoming, 2 if self._welcoming else 1
+        self.set_class(self._welcoming, "welcoming")
+        self._banner.repaint()
+        return WELCOME if self._welcoming else history
+
+    def _welcome(self, width: int) -> list[Line]:
+        if not self._welcoming:
+            return []
+        about = _(
+            "Type a question about the future above. Oddsmith researches it, simulates "
+            "the actors, and gives a probability that you can trace to its sources."
+        )
+        lines = list(wrap([Piece(about)], width))
+        if self.app.size.height < ROOMY:
+            return lines
+        above: list[Line] = [[]] * (self.app.size.height // 8)
+        return [*above, *([Piece(row, "bold accent")] for row in WORDMARK), [], *lines, []]
 
     def heading(self, width: int) -> Line:
         if self._welcoming:
-            return [Piece(_("Welcome. Type a question above, or start here."), "muted")]
-        question = wording.joined(_("Question"), self.rows.search and f"/{self.rows.search}")
-        status = Piece(_("Status"), "muted")
-        line = _columns(status, question, _("Chance"), _("Cost"), _("Started"), width)
+            return []
+        question = [Piece(self.rows.described(_("Question")))]
+        line = _columns(Piece(_("Status")), question, _("Answer"), _("Cost"), _("Started"), width)
         return [piece._replace(ink="muted") for piece in line]
 
     def row(self, item: RunRow | Offer, width: int) -> list[Line]:
         if isinstance(item, Offer):
-            return [[Piece(_(item.title), "bold")], [Piece(clip(_(item.about), width), "muted")]]
+            about = Piece(clip(_(item.about), width - 24), "muted")
+            return [[Piece(" " + fit(_(item.title), 23), "bold"), about]]
         if item.id not in self._figures:
-            answer = answer_of(self.oddsmith.db, item)
             cost = calls.usage(self.oddsmith.db, item.id).cost
-            chance = percent(answer.probability) if answer else ""
-            self._figures[item.id] = chance, "?" if cost is None else wording.cost(cost)
-        kind = "" if item.workflow == "forecast" else _(item.workflow)
-        question = wording.joined(item.name, kind, item.question)
+            spent = "?" if cost is None else wording.cost(cost)
+            self._figures[item.id] = headline(self.oddsmith.db, item), spent
+        label = clip(wording.joined(item.name, _kind(item)), 24)
+        question = [Piece(label and f"{label} · ", "muted"), Piece(wording.title_of(item))]
         started = wording.moment(item.created_at)[5:]
         status = wording.status(item.status)
         return [_columns(status, question, *self._figures[item.id], started, width)]
@@ -92,8 +123,12 @@ class RunsPane(ListPane[RunRow | Offer]):
         if isinstance(item, Offer):
             self.call_later(self.app.run_action, item.action, self)
         else:
-            with failures_shown(self.app):
-                self.oddsmith.open_run(item.id)
+            self.oddsmith.open_run(item.id)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "clear_failed":
+            return "failed" in self._statuses
+        return super().check_action(action, parameters)
 
     def action_example(self) -> None:
         from engine.runtime.portable import import_portable
@@ -110,21 +145,29 @@ class RunsPane(ListPane[RunRow | Offer]):
     @flow
     async def action_clear_failed(self) -> None:
         db = self.oddsmith.db
-        if not (failed := [row for row in lifecycle.history(db) if row.status == "failed"]):
-            self.notify(_("No run has failed."))
-            return
+        failed = [row for row in lifecycle.history(db) if row.status == "failed"]
         question = _("Failed runs: {count}. Deleting them cannot be undone.", count=len(failed))
         if await confirm(self.app, _("Delete all failed runs"), question, _("Delete")):
             for row in failed:
-                lifecycle.delete(db, row.id)
+                await asyncio.to_thread(lifecycle.delete, db, row.id)
             self.reload()
 
 
-def _columns(status: Piece, question: str, chance: str, cost: str, when: str, width: int) -> Line:
+def _kind(row: RunRow) -> str:
+    """Only where the question alone does not say."""
+    if row.workflow == "forecast":
+        return _("fork") if row.parent else ""
+    return _(row.workflow) if row.workflow in ("update", "panel", "analogy") else ""
+
+
+def _columns(status: Piece, question: Line, answer: str, cost: str, when: str, width: int) -> Line:
     when = f"  {fit(when, 11)}" if width >= 90 else ""
+    *label, words = question
+    room = width - 29 - (13 if when else 0) - width_of(label)
     return [
-        status._replace(text=fit(status.text, 12)),
-        Piece(fit(question, width - 28 - (13 if when else 0))),
-        Piece(fit(chance, 7, right=True), "bold accent"),
+        status._replace(text=fit(status.text, 13)),
+        *label,
+        Piece(fit(words.text, room)),
+        Piece(" " + fit(answer, 6, right=True), "bold accent"),
         Piece(fit(cost, 9, right=True) + when, "muted"),
     ]

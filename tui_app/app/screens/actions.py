@@ -1,6 +1,7 @@
 """What can be done to a run, from the list or from its own screen."""
 
 import asyncio
+import os
 from pathlib import Path
 
 from engine.forecast.example import is_example
@@ -10,19 +11,20 @@ from storage.runs import RunRow
 from tui_app import child
 from tui_app.app.dialogs.asking import ask_run
 from tui_app.app.dialogs.choose import Option, choose
-from tui_app.app.dialogs.form import Field, Form, Values, confirm
-from tui_app.app.dialogs.launch import run_command
+from tui_app.app.dialogs.confirm import confirm
+from tui_app.app.dialogs.form import Field, Form, Values
+from tui_app.app.dialogs.launch import files_field, model_field, run_command
 from tui_app.app.dialogs.reading import Reading
 from tui_app.app.flows import flow
 from tui_app.app.keys import key
+from tui_app.app.messages import translated
 from tui_app.app.pages.runs import comparison_page
 from tui_app.app.screens.tabbed import Tabbed
-from tui_app.app.view import RunView
+from tui_app.app.view import FINISHED, RunView
 from tui_app.app.widgets.line import clip
-from tui_app.app.wording import joined, moment
+from tui_app.app.wording import joined, moment, title_of
 from tui_app.app.words import N_, _
 
-FINISHED = ("completed", "degraded")
 UNFINISHED = ("stopped", "failed", "degraded")
 IDLE = ("completed", *UNFINISHED)
 # The statuses in which each action makes sense.
@@ -36,7 +38,13 @@ NEEDS = {
     "update": FINISHED,
     "fork": FINISHED,
 }
-FORECASTS_ONLY = ("update", "fork")
+FORECASTS = ("forecast", "update")
+# The workflows that have what an action needs, where not all do.
+SUITS = {
+    "update": FORECASTS,
+    "fork": FORECASTS,
+    "ask": (*FORECASTS, "panel", "analogy", "equity", "screen"),
+}
 USE_ITS_MODEL = ("ask", "update", "fork")
 FORMATS = {
     ".html": "HTML",
@@ -45,6 +53,7 @@ FORMATS = {
     ".md": "MD",
     ".json": "JSON",
     ".csv": "CSV",
+    ".sqlite": "SQLite",
 }
 
 
@@ -74,22 +83,20 @@ class RunActions(Tabbed):
             return super().check_action(action, parameters)
         if not (row := self.selected()) or (action in USE_ITS_MODEL and is_example(row)):
             return False
-        suits = action not in FORECASTS_ONLY or row.workflow in ("forecast", "update")
+        suits = action not in SUITS or row.workflow in SUITS[action]
         return suits and row.status in NEEDS[action]
 
     @flow
     async def action_cancel(self) -> None:
         row = self.run_row
-        question = _("Stop “{question}”? Finished work is kept.", question=clip(row.question, 200))
+        question = _about(row, _("Finished work is kept, and the run can be resumed."))
         if await confirm(self.app, _("Cancel the run"), question, _("Stop it")):
             lifecycle.cancel(self.oddsmith.db, row.id, wait=False)
 
     @flow
     async def action_delete(self) -> None:
         row = self.run_row
-        question = _(
-            "Delete “{question}”? This cannot be undone.", question=clip(row.question, 200)
-        )
+        question = _about(row, _("This cannot be undone."))
         if await confirm(self.app, _("Delete the run"), question, _("Delete")):
             await asyncio.to_thread(lifecycle.delete, self.oddsmith.db, row.id)
             self.reload()
@@ -98,7 +105,6 @@ class RunActions(Tabbed):
     async def action_resume(self) -> None:
         row = self.run_row
         fields = [
-            Field("model", _("Model"), hint=row.settings.get("model", "")),
             Field("max_cost", _("Cost cap"), hint=_("US dollars; as before if empty")),
             Field("max_calls", _("Call cap"), hint=_("As before if empty")),
             Field(
@@ -106,16 +112,18 @@ class RunActions(Tabbed):
                 _("Then"),
                 options={"": _("Carry on"), child.ON: _("Report on what is there")},
             ),
+            _its_model(row),
         ]
         less = _("Finished calls are not paid for again, so it will take less than this.")
-        intro = f"{clip(row.reason, 200)} {less}".strip()
+        intro = f"{clip(translated(row.reason), 200)} {less}".strip()
         await run_command(self.oddsmith, _("Resume the run"), intro, fields, "resume", row.id)
 
     @flow
     async def action_update(self) -> None:
         fields = [
-            Field("docs", _("Files"), hint=_("A new file or folder, if any")),
+            files_field(_("New files")),
             Field("as_of", _("As of"), hint=_("YYYY-MM-DD; today if empty")),
+            _its_model(self.run_row),
         ]
         intro = _("Keeps the forecasts, reads only what is new, and says what moved and why.")
         title = _("Update with what is new")
@@ -131,7 +139,7 @@ class RunActions(Tabbed):
         ]
         if (source := await choose(self.app, _("Fork"), options)) is None:
             return
-        event = Field("inject", _("Event"), hint=_("YYYY-MM-DD: what happens"))
+        event = Field("inject", _("Event"), hint=_("YYYY-MM-DD: what happens"), required=True)
         intro = _(
             "A new run that redoes only what depends on the change. It will take less than this."
         )
@@ -149,9 +157,15 @@ class RunActions(Tabbed):
     async def action_compare(self) -> None:
         db, row = self.oddsmith.db, self.run_row
         others = [one for one in lifecycle.history(db) if one.id != row.id]
-        others.sort(key=lambda one: row.id != one.parent and one.id != row.parent)
+        others.sort(
+            key=lambda one: (
+                row.id != one.parent and one.id != row.parent,
+                one.question != row.question,
+                one.workflow != row.workflow,
+            )
+        )
         options = [
-            Option(o.question, o, joined(o.name or o.id, moment(o.created_at))) for o in others
+            Option(title_of(o), o, joined(o.name or o.id, moment(o.created_at)[5:])) for o in others
         ]
         if other := await choose(self.app, _("Compare with another run"), options):
             pair = sorted([row, other], key=lambda one: one.created_at)
@@ -167,9 +181,12 @@ class RunActions(Tabbed):
         row = self.run_row
 
         async def export(values: Values) -> str | None:
-            suffix = values.pop("format")
-            path = Path(values.pop("output")).expanduser()
-            path = path if path.suffix.lower() in (*FORMATS, ".sqlite") else Path(f"{path}{suffix}")
+            suffix, part = values.pop("format"), values.pop("part")
+            values |= {part: child.ON} if part else {}
+            path = Path(os.path.expanduser(values.pop("output")))  # noqa: PTH111 (that one raises on ~x)
+            path = (
+                path if path.suffix.lower() in (*FORMATS, ".graphml") else Path(f"{path}{suffix}")
+            )
             question = _("{path} exists. Replace it?", path=path)
             if path.exists() and not await confirm(self.app, _("Export"), question, _("Replace")):
                 form.say()
@@ -177,12 +194,13 @@ class RunActions(Tabbed):
             written = await child.command(self.oddsmith.db, "export", row.id, output=path, **values)
             return str(written["path"])
 
+        parts = {"": _("Whole report"), "brief": _("Two-page brief")}
+        if row.workflow == "forecast":
+            parts["dossier"] = _("Dossier")
         fields = [
             Field("format", _("Format"), options=FORMATS),
-            Field("output", _("File"), f"oddsmith-{row.id}"),
-            Field(
-                "brief", _("Length"), options={"": _("Whole report"), child.ON: _("Two-page brief")}
-            ),
+            Field("output", _("File"), f"oddsmith-{row.id}", paths=True, required=True),
+            Field("part", _("What"), options=parts),
             Field(
                 "language", _("Translate to"), hint=_("A code such as es; the run's model does it")
             ),
@@ -190,3 +208,12 @@ class RunActions(Tabbed):
         form = Form(_("Export the report"), fields, {_("Export"): export})
         if path := await self.app.push_screen_wait(form):
             self.notify(_("Wrote {path}", path=path), timeout=10)
+
+
+def _its_model(row: RunRow) -> Field:
+    return model_field([row.settings.get("model", "")])
+
+
+def _about(row: RunRow, consequence: str) -> str:
+    which = joined(row.name or row.id, moment(row.created_at))
+    return f"{clip(title_of(row), 200)}\n{which}\n\n{consequence}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from textual import events
 from textual.containers import Container
 from textual.widget import Widget
 from textual.widgets import Input
@@ -15,6 +16,7 @@ from tui_app.app.screens.actions import RunActions
 from tui_app.app.widgets.bars import Drawn
 from tui_app.app.widgets.fields import Entry
 from tui_app.app.widgets.line import Line, Piece, clip, spread, width_of
+from tui_app.app.wording import model_name
 from tui_app.app.words import N_, _
 
 TABS = [
@@ -32,7 +34,12 @@ class QuestionBox(Entry):
 
 
 class Home(RunActions):
-    BINDINGS = [key("n", "new", N_("Ask a new question"), N_("new"))]
+    BINDINGS = [
+        key("n", "new", N_("Ask a new question"), N_("new")),
+        key(
+            "s", "desks", N_("Start a stock analysis, screen or backtest"), N_("stocks, backtests")
+        ),
+    ]
 
     def __init__(self) -> None:
         super().__init__(TABS)
@@ -46,10 +53,18 @@ class Home(RunActions):
         if not self.selected():
             self.call_next(self.set_focus, self._question)
 
+    def reload(self) -> None:
+        super().reload()
+        if isinstance(self.pane, RunsPane) and self.is_active and self.oddsmith.last_opened:
+            self.pane.rows.select(self.oddsmith.last_opened)
+            self.oddsmith.last_opened = None
+
     def _header(self, width: int) -> list[Line]:
         name = [Piece("◆ Oddsmith", "bold accent")]
-        model = clip(", ".join(self.oddsmith.settings.models()), width // 2)
+        model = clip(", ".join(map(model_name, self.oddsmith.settings.models())), width // 2)
         chosen = [Piece(_("Model") + " ", "muted"), Piece(model, "link", self.action_model)]
+        if going := len(self.oddsmith.going):
+            chosen.insert(0, Piece("● " + _("{count} running", count=going) + "   ", "accent"))
         motto = Piece("  " + _("One question in, a forecast you can check out."), "muted")
         fits = width_of([*name, motto, *chosen]) < width
         return [spread([*name, motto] if fits else name, chosen, width)]
@@ -71,6 +86,25 @@ class Home(RunActions):
     def action_new(self) -> None:
         self.remove_class("zoomed")
         self.set_focus(self._question)
+
+    def on_paste(self, event: events.Paste) -> None:
+        self._begin_question(event.text)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.is_printable and event.character and not event.character.isascii():
+            self._begin_question(event.character)
+
+    def _begin_question(self, text: str) -> None:
+        """Text that is pasted at the list, or comes from an input method, can be no command."""
+        if not isinstance(self.focused, Input):
+            self.action_new()
+            self._question.insert_text_at_cursor(text)
+
+    @flow
+    async def action_desks(self) -> None:
+        from tui_app.app.dialogs.desks import start_at_a_desk
+
+        await start_at_a_desk(self.oddsmith)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.input is self._question:

@@ -1,15 +1,14 @@
 """One run: its question, stage timeline and meter over its panes."""
 
-import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
+from pydantic_core import from_json
 from rich.cells import cell_len
 from textual.widget import Widget
 
-from engine.documents.charts import percent
 from engine.runtime.errors import InputError
 from engine.runtime.text import one_line
 from storage import calls, runs
@@ -19,17 +18,16 @@ from storage.records.runtime import Draft
 from storage.runs import RunRow
 from tui_app.app import wording
 from tui_app.app.keys import key
-from tui_app.app.panes import DEFAULT_TABS, FORECAST, LOG, REPORT, TABS
-from tui_app.app.screens.actions import FINISHED, RunActions
-from tui_app.app.view import RunView, answer_of
+from tui_app.app.messages import translated
+from tui_app.app.panes import ANSWERED_IN_THE_REPORT, DEFAULT_TABS, FORECAST, LOG, REPORT, TABS, Tab
+from tui_app.app.screens.actions import RunActions
+from tui_app.app.view import FINISHED, RunView, headline
 from tui_app.app.widgets.bars import Drawn
 from tui_app.app.widgets.line import Line, Piece, bar, clip, fit, spread, width_of, wrap
 from tui_app.app.words import N_, _, counted
 
 WATCH_SECONDS = 5
 TALL = 32  # rows; a shorter screen drops the timeline of a finished run
-# The text of a JSON reply without its keys and brackets, however early it is cut off.
-_JSON_VALUE = re.compile(r'"((?:[^"\\]|\\.)*)(?:"(\s*:)?|\\?$)')
 
 
 class RunScreen(RunActions):
@@ -38,9 +36,7 @@ class RunScreen(RunActions):
     def __init__(self, db: Database, run: str) -> None:
         self.view = view = RunView(db, run)
         tabs = TABS.get(view.row.workflow, DEFAULT_TABS)
-        has_result = view.count(Forecast) or view.row.status in FINISHED
-        shows_progress = view.is_live and tabs[0] not in (FORECAST, REPORT)
-        super().__init__(tabs, 0 if has_result or shows_progress else tabs.index(LOG), view)
+        super().__init__(tabs, tabs.index(_first_tab(view, tabs)), view)
         self._watched_at = 0.0
         self._is_waiting = self._tabs[self.at] == LOG  # if left alone, it turns to the answer
         self._read_meter()
@@ -59,7 +55,7 @@ class RunScreen(RunActions):
 
     def _read_meter(self) -> None:
         self._usage = calls.usage(self.view.db, self.view.id)
-        self._answer = answer_of(self.view.db, self.view.row)
+        self._answer = headline(self.view.db, self.view.row)
         self._drafts = self.view.load(Draft)
 
     def reload(self) -> None:
@@ -97,13 +93,15 @@ class RunScreen(RunActions):
         row = self.view.row
         finished = row.status in FINISHED
         answer: Line = []
-        if forecast := self._answer:
+        if self._answer:
             answer = [Piece("" if finished else _("provisional") + " ", "muted")]
-            answer.append(Piece(f" {percent(forecast.probability)} ", "chosen"))
-        question = Piece(clip(row.question, width - width_of(answer) - 2), "bold")
+            answer.append(Piece(f" {self._answer} ", "chosen"))
+        question = Piece(clip(wording.title_of(row), width - width_of(answer) - 2), "bold")
         lines = [spread([question], answer, width), self._meter(width)]
         if row.reason and not self.view.is_live:
-            reason = [Piece(clip(row.reason, 2 * width - 20), wording.status(row.status).ink)]
+            reason = [
+                Piece(clip(translated(row.reason), 2 * width - 20), wording.status(row.status).ink)
+            ]
             lines += wrap(reason, width)
         if not finished or self.app.size.height >= TALL:
             lines += self._timeline(width)
@@ -118,7 +116,7 @@ class RunScreen(RunActions):
             wording.cost(usage.cost),
         )
         meter = [wording.status(row.status), Piece(f"  {figures}", "muted")]
-        about = wording.joined(row.settings.get("model"), row.name or row.id)
+        about = wording.joined(self.view.model, row.name or row.id)
         return spread(meter, [Piece(f" {clip(about, width)}", "muted")], width)
 
     def _seconds_worked(self) -> float:
@@ -135,19 +133,30 @@ class RunScreen(RunActions):
         stages = self.view.stages
         names = [_(stage.name) for stage in stages]
         spare = (width + 1 - sum(cell_len(name) + 1 for name in names)) // max(1, len(names))
+        meter = partial(self.call_later, self.action_pane, len(self._tabs))
+        if spare < 2 or self.app.size.height < TALL:
+            return [[piece._replace(target=meter) for piece in self._in_a_line(width)]]
         labels: Line = []
         bars: Line = []
-        meter = partial(self.call_later, self.action_pane, len(self._tabs))
         for stage, name in zip(stages, names, strict=True):
             mark, ink = wording.STATUSES[stage.status]
-            room = max(3, cell_len(name) + spare)
+            room = cell_len(name) + spare
             label_ink = {"running": "bold accent", "completed": ""}.get(stage.status, ink)
-            label = f"{mark} {name}" if spare >= 2 else name
-            labels.append(Piece(fit(label, room) + " ", label_ink, meter))
-            lead = [] if spare >= 2 else [Piece(mark, ink)]
+            labels.append(Piece(fit(f"{mark} {name}", room) + " ", label_ink, meter))
             share = 0 if stage.status == "pending" else stage.share_done
-            bars += [*lead, *bar(share, room - len(lead), ink), Piece(" ")]
-        return [[], labels, bars] if self.app.size.height >= TALL else [labels, bars]
+            bars += [*bar(share, room, ink), Piece(" ")]
+        return [[], labels, bars]
+
+    def _in_a_line(self, width: int) -> Line:
+        """A mark for each stage, then the progress of those that have begun and not ended well."""
+        stages = self.view.stages
+        line = [Piece(*wording.STATUSES[stage.status]) for stage in stages]
+        for stage in stages:
+            if stage.status in ("running", "stopped", "failed"):
+                ink = wording.STATUSES[stage.status][1]
+                more = [Piece(f"  {_(stage.name)} ", ink), *bar(stage.share_done, 10, ink)]
+                line += more if width_of(line + more) <= width else []
+        return line
 
     def _ticker(self, width: int) -> list[Line]:
         """The end of a long reply as it arrives. Its room is kept, so that the panes hold still."""
@@ -157,8 +166,35 @@ class RunScreen(RunActions):
         lines: list[Line] = []
         for draft in self._drafts[:room]:
             lead = Piece(f"✎ {draft.step} ", "accent")
-            values = _JSON_VALUE.findall(draft.text)
-            text = one_line(" ".join(value for value, is_key in values if not is_key))
+            text = one_line(words_so_far(draft.text))
             tail = clip(text[::-1], width - cell_len(lead.text))[::-1]
             lines.append([lead, Piece(tail, "muted")])
         return [[]] * (room - len(lines)) + lines
+
+
+def _first_tab(view: RunView, tabs: list[Tab]) -> Tab:
+    """The answer if there is one. Until then the work, or else the log."""
+    if view.row.status in FINISHED:
+        return REPORT if view.row.workflow in ANSWERED_IN_THE_REPORT else tabs[0]
+    shows_work = (
+        view.is_live and tabs[0] not in (FORECAST, REPORT) and view.row.workflow != "equity"
+    )
+    return tabs[0] if shows_work or view.count(Forecast) else LOG
+
+
+def words_so_far(reply: str) -> str:
+    """The text of a JSON reply without its keys and brackets, however early it is cut off."""
+
+    def texts(value: object) -> Iterator[str]:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict | list):
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from texts(item)
+
+    try:
+        return " ".join(
+            texts(from_json(reply[reply.index("{") :], allow_partial="trailing-strings"))
+        )
+    except ValueError:  # the model is still thinking aloud
+        return reply

@@ -49,7 +49,7 @@ class Tabbed(Screen[None]):
         key("m", "model", N_("Choose a model")),
         key("T,f3", "theme", N_("Switch between light and dark")),
         key("f2,ctrl+l", "language", N_("Switch language (English, 中文)")),
-        key("ctrl+p,colon", "palette", N_("Command palette")),
+        key("ctrl+p,colon", "palette", N_("Command palette"), N_("commands")),
         key("question_mark,f1", "help", N_("Help"), N_("help")),
         key("q", "quit", N_("Quit; runs keep going"), N_("quit")),
     ]
@@ -104,7 +104,7 @@ class Tabbed(Screen[None]):
             advice = _("This window is too small. Make it at least {size}.", size="80×24")
             return list(wrap([Piece(advice, "warn")], width))
         titles = [f"{at + 1} {_(tab.title)}" for at, tab in enumerate(self._tabs)]
-        if sum(cell_len(title) + 3 for title in titles) > width:
+        if sum(cell_len(title) + 3 for title in titles) > width + 1:
             titles = [title if at == self.at else title[0] for at, title in enumerate(titles)]
         names, rule = [], []
         for at, title in enumerate(titles):

@@ -61,7 +61,11 @@ class KeyBar(Canvas):
 
 
 _ALWAYS = ("help", "quit")
-# The rest keep their order, the focused widget's first.
-_RANKS = dict.fromkeys(_ALWAYS, -2) | dict.fromkeys(("back", "to_list", "cancel", "resume"), -1)
-_RANKS |= dict.fromkeys(("own", "resolve", "ask", "update", "fork"), 1)
-_RANKS |= dict.fromkeys(("compare", "delete"), 2)
+# Earlier ranks come first, and are the last to be left out. The rest keep their order.
+_RANKS = {
+    **dict.fromkeys(_ALWAYS, -3),
+    **dict.fromkeys(("submit", "pick", "press", "save", "open", "follow"), -2),
+    **dict.fromkeys(("back", "to_list", "home", "cancel", "resume"), -1),
+    **dict.fromkeys(("export", "own", "resolve", "ask", "update", "fork", "close"), 1),
+    **dict.fromkeys(("compare", "delete", "palette"), 2),
+}

@@ -6,8 +6,8 @@ from textual import events
 from textual.widgets import TextArea
 
 from engine.runtime.text import printable
-from tui_app.app.flows import edited
 from tui_app.app.keys import key
+from tui_app.app.programs import edited
 from tui_app.app.words import N_
 
 

@@ -1,17 +1,21 @@
 """What the user types into or picks from. Their cursors do not blink, so an idle app is silent."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from rich.cells import cell_len
 from textual import events
+from textual.binding import Binding
 from textual.message import Message
+from textual.suggester import Suggester
 from textual.widgets import Input
 
 from engine.runtime.text import printable
 from tui_app.app.keys import key
 from tui_app.app.widgets.canvas import Canvas
-from tui_app.app.widgets.line import Line, Piece, clip
+from tui_app.app.widgets.line import Line, Piece, clip, width_of
 from tui_app.app.words import N_
 
 
@@ -33,6 +37,25 @@ def _typed(text: str) -> str:
     return " ".join(printable(text).replace("\t", " ").strip("\n").split("\n"))
 
 
+class PathSuggester(Suggester):
+    """Completes the last path typed, as far as the files that begin so agree."""
+
+    def __init__(self) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+
+    async def get_suggestion(self, value: str) -> str | None:
+        folder, slash, begun = value.rpartition(";")[2].lstrip().rpartition("/")
+        try:
+            beside = Path(folder + slash).expanduser().iterdir()
+            found = [path for path in beside if begun and path.name.startswith(begun)]
+        except (OSError, RuntimeError):  # no such folder, or no such user's home
+            return None
+        ending = "/" if len(found) == 1 and found[0].is_dir() else ""
+        shared = os.path.commonprefix([path.name for path in found])  # noqa: RUF071
+        rest = _typed(shared[len(begun) :] + ending)
+        return value + rest if rest else None
+
+
 class Picker(Canvas, can_focus=True):
     """One of a few values, side by side."""
 
@@ -50,14 +73,16 @@ class Picker(Canvas, can_focus=True):
 
     def draw(self, width: int, height: int) -> list[Line]:
         chosen = "chosen" if self.has_focus else "bold accent"
-        return [
-            [
-                Piece(f" ● {label} ", chosen, value)
-                if value == self.value
-                else Piece(f" ○ {label} ", "muted", value)
-                for value, label in self._options.items()
-            ]
+        line = [
+            Piece(f" ● {label} ", chosen, value)
+            if value == self.value
+            else Piece(f" ○ {label} ", "muted", value)
+            for value, label in self._options.items()
         ]
+        first, end = 0, list(self._options).index(self.value) + 1
+        while first < end - 1 and width_of(line[first:end]) > width:
+            first += 1  # the chosen one stays in sight
+        return [line[first:]]
 
     def pick(self, value: str) -> None:
         self.value = value
@@ -82,18 +107,27 @@ class Picker(Canvas, can_focus=True):
 class Push(Canvas, can_focus=True):
     """A button."""
 
-    BINDINGS = [key("enter,space", "press", N_("Press the button"), N_("choose"))]
+    BINDINGS = [
+        key("enter,space", "press", N_("Press the button"), N_("choose")),
+        Binding("right", "app.focus_next"),
+        Binding("left", "app.focus_previous"),
+    ]
 
     def __init__(self, label: str, press: Callable[[], object], resting: str = "cursor") -> None:
         super().__init__()
-        self.label, self._press, self._resting = label, press, resting
+        self._label, self._press, self.resting = label, press, resting
+
+    def relabel(self, label: str) -> None:
+        self._label = label
+        self.refresh(layout=True)
+        self.repaint()
 
     def get_content_width(self, container: Any, viewport: Any) -> int:
-        return cell_len(clip(self.label, 60)) + 2
+        return cell_len(clip(self._label, 60)) + 2
 
     def draw(self, width: int, height: int) -> list[Line]:
-        ink = "chosen" if self.has_focus else self._resting
-        return [[Piece(f" {clip(self.label, width - 2)} ", ink)]]
+        ink = "chosen" if self.has_focus else self.resting
+        return [[Piece(f" {clip(self._label, width - 2)} ", ink)]]
 
     def action_press(self) -> None:
         self._press()

@@ -1,7 +1,9 @@
 """A line of the screen as pieces of plain text. Nothing here reads markup."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from rich.cells import cell_len, chop_cells
@@ -62,20 +64,26 @@ def spread(left: Line, right: Line, width: int) -> Line:
 
 
 def inked(line: Line, ink: str) -> Line:
-    return [piece._replace(ink=f"{piece.ink} {ink}") for piece in line]
+    """Under each piece's own ink, so that a match stays highlighted."""
+    return [piece._replace(ink=f"{ink} {piece.ink}") for piece in line]
 
 
-def marked(line: Iterable[Piece], search: str) -> Line:
-    """With every occurrence of `search` in the `match` ink."""
-    if not search:
+def marked(line: Sequence[Piece], search: str) -> Line:
+    """With every occurrence of `search` in the `match` ink, even one that spans pieces."""
+    whole = "".join(piece.text for piece in line) if search else ""
+    found = re.finditer(re.escape(search), whole, re.IGNORECASE) if whole else ()
+    edges = [edge for match in found for edge in match.span()]
+    if not edges:
         return list(line)
-    pattern = re.compile(f"({re.escape(search)})", re.IGNORECASE)
-    return [
-        Piece(part, f"{piece.ink} match" if index % 2 else piece.ink, piece.target)
-        for piece in line
-        for index, part in enumerate(pattern.split(piece.text))
-        if part
-    ]
+    pieces, start = [], 0
+    for text, ink, target in line:
+        end, first = start + len(text), bisect_right(edges, start)
+        cuts = [start, *edges[first : bisect_left(edges, end)], end]
+        for edges_passed, (left, right) in enumerate(pairwise(cuts), first):
+            if left < right:
+                pieces.append(Piece(whole[left:right], ink + " match" * (edges_passed % 2), target))
+        start = end
+    return pieces
 
 
 def wrap(pieces: Sequence[Piece], width: int) -> Iterator[Line]:
@@ -107,6 +115,13 @@ def _extents(text: str, width: int) -> Iterator[tuple[int, int]]:
             following = end
         yield start, end
         start = following
+
+
+def centred(pieces: Line, width: int, height: int) -> list[Line]:
+    """A few words in an empty pane, a little above its middle."""
+    lines = list(wrap(pieces, min(width - 4, 60)))
+    above: list[Line] = [[]] * ((height - len(lines)) // 3)
+    return above + [[Piece(" " * ((width - width_of(line)) // 2)), *line] for line in lines]
 
 
 def bar(share: float, width: int, ink: str = "accent") -> Line:

@@ -1,8 +1,9 @@
 """Shows any `Report`, with its contents, search, and links that open further pages."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from textual import events
@@ -10,17 +11,33 @@ from textual.message import Message
 
 from engine.documents.report import Report
 from tui_app.app.dialogs.choose import Option, choose
-from tui_app.app.flows import flow, show_in_pager
+from tui_app.app.flows import flow
 from tui_app.app.keys import key
 from tui_app.app.pages.links import Go
+from tui_app.app.programs import show_in_pager
 from tui_app.app.widgets.canvas import Scrolling
-from tui_app.app.widgets.line import Line, Piece, clip, padded, spread, wrap
+from tui_app.app.widgets.line import Line, Piece, centred, clip, padded, spread, wrap
 from tui_app.app.widgets.typeset import Heading, Typesetter
 from tui_app.app.words import N_, _
 
 MEASURE = 96  # longer lines are hard to read
 NARROWEST_MARGIN, WIDEST_MARGIN = 30, 60
 LINES_PER_SLICE = 40
+
+
+class Guide:
+    """What lies behind a page's citations, probabilities and names. This one knows of nothing."""
+
+    def actors(self) -> Mapping[str, str]:
+        """Their ids, by each of their names."""
+        return {}
+
+    def behind(self, target: object) -> Report | None:
+        return None
+
+    def glimpse(self, target: object) -> Line:
+        """A few lines for the margin."""
+        return []
 
 
 @dataclass
@@ -47,15 +64,10 @@ class Reader(Scrolling):
     class Moved(Message):
         pass
 
-    def __init__(
-        self,
-        resolve: Callable[[object], Go | None] = lambda target: None,
-        note: Callable[[object], Line] = lambda target: [],
-        empty: str = "",
-    ) -> None:
-        """`resolve` gives the page behind a citation or probability, and `note` a glimpse of it."""
+    def __init__(self, guide: Guide | None = None, vacancy: Callable[[], Line] = list) -> None:
+        """`vacancy` gives what to say while there is no page."""
         super().__init__()
-        self._resolve, self._note, self._empty = resolve, note, empty
+        self._guide, self._vacancy = guide or Guide(), vacancy
         self._visits = [_Visit(lambda: None, None)]
         self._typeset: Typesetter | None = None
         self._link: int | None = None
@@ -79,7 +91,7 @@ class Reader(Scrolling):
 
     def reload(self, *, relabel: bool = False) -> None:
         visit = self._visits[-1]
-        if (report := visit.load()) != visit.report or relabel:
+        if (report := visit.load()) != visit.report or relabel or not report:
             visit.report, self._typeset = report, None
             self.repaint()
 
@@ -100,8 +112,10 @@ class Reader(Scrolling):
     def _set(self, count: int = sys.maxsize) -> Typesetter:
         width = max(20, min(MEASURE, self.size.width - 3))
         if self._typeset is None or self._typeset.width != width:
-            report = self.report or Report(title="", subtitle=_(self._empty))
-            self._typeset = Typesetter(report, width, self.search)
+            before, report = self._typeset, self.report or Report(title="")
+            self._typeset = Typesetter(report, width, self.search, self._guide.actors())
+            if before:
+                self.top, self._link = self._typeset.same_place(self.top, before), None
             self.set_timer(0.05, self._set_more)
         self._typeset.through(count)
         return self._typeset
@@ -122,12 +136,14 @@ class Reader(Scrolling):
         return len(self._visits) > 1 or bool(self.search)
 
     def draw(self, width: int, height: int) -> list[Line]:
+        if self.report is None:
+            return centred(self._vacancy(), width, height)
         margin = min(WIDEST_MARGIN, width - MEASURE - 7)
         height -= self._has_trail()
         if self._seeking:
-            self._seeking, first = False, next(iter(self._matches()), 0)
+            self._seeking, first = False, next(iter(self._lines_in("quoted")), 0)
             self.top = first - height // 3 if first > height - 4 else 0
-        lines = self._set(self.top + height + 1).lines
+        lines = self._set(0).through(self.top + height + 1)  # a new width moves `top` first
         self.top = max(0, min(self.top, len(lines) - height))
         shown = lines[self.top : self.top + height]
         visible = _links_in(shown)
@@ -146,15 +162,16 @@ class Reader(Scrolling):
 
     def _annotate(self, shown: list[Line], margin: int) -> None:
         """Put the selected citation's quote in the margin beside it."""
-        note = list(wrap(self._note(self._selected()), margin - 2))[: len(shown)]
+        note = list(wrap(self._guide.glimpse(self._selected()), margin - 2))[: len(shown)]
         beside = next(y for y, line in enumerate(shown) if self._link in _links_in([line]))
         for y, line in enumerate(note, min(beside, len(shown) - len(note))):
             shown[y] = [*padded(shown[y], MEASURE + 3), Piece("│ ", "faint"), *line]
 
     def _trail(self, width: int) -> Line:
-        names = [clip(visit.report.title, 24) for visit in self._visits[-3:] if visit.report]
-        trail = [Piece(clip(" › ".join(filter(None, names)), width - 24), "muted")]
-        found = self._matches() if self.search else []
+        titles = [one.report.title for one in self._visits[-3:] if one.report and one.report.title]
+        room = width - (28 if self.search else 4)
+        trail = [Piece(" › ".join(clip(one, room // len(titles) - 3) for one in titles), "muted")]
+        found = self._matches()
         at = found.index(self._match) + 1 if self._match in found else 0
         count = [Piece(f"/{clip(self.search, 12)} {at}/{len(found)}", "warn")]
         return spread([Piece(" ‹ ", "accent", "back"), *trail], count if self.search else [], width)
@@ -168,9 +185,12 @@ class Reader(Scrolling):
             self.top = max(0, line - self.extent()[0] // 3)
         self.repaint()
 
-    def _matches(self) -> list[int]:
+    def _lines_in(self, ink: str) -> list[int]:
         lines = self._set().lines
-        return [y for y, line in enumerate(lines) if any("match" in p.ink for p in line)]
+        return [y for y, line in enumerate(lines) if any(ink in p.ink.split() for p in line)]
+
+    def _matches(self) -> list[int]:
+        return self._lines_in("match") if self.search else []
 
     def find(self, search: str) -> None:
         self.search, self._typeset, self._match = search, None, self.top - 1
@@ -178,7 +198,7 @@ class Reader(Scrolling):
         self.refresh_bindings()
 
     def action_next_match(self) -> None:
-        found = self._matches() if self.search else []
+        found = self._matches()
         self._match = next((y for y in found if y > self._match), found[0] if found else self.top)
         self._reveal(self._match)
 
@@ -208,14 +228,17 @@ class Reader(Scrolling):
             self._reveal(places[self._link])
 
     def _selected(self) -> object:
-        return None if self._link is None else self._set(0).links[self._link]
+        links = self._set(0).links
+        return None if self._link is None or self._link >= len(links) else links[self._link]
 
     def action_follow(self) -> None:
         target = self._selected()
         if isinstance(target, str):
             self.app.copy_to_clipboard(target)
-        elif go := target if isinstance(target, Go) else self._resolve(target):
-            self.open(go)
+        elif isinstance(target, Go):
+            self.open(target)
+        else:
+            self.open(partial(self._guide.behind, target))
 
     def action_back(self) -> None:
         if self.search:
@@ -228,8 +251,11 @@ class Reader(Scrolling):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action.endswith("_match"):
             return bool(self.search)
-        if action in ("follow", "next_link") and self._typeset and self._typeset.done:
-            return bool(self._typeset.links)
+        if (typeset := self._typeset) and typeset.done:
+            if action in ("follow", "next_link"):
+                return bool(typeset.links)
+            if action == "contents":
+                return len(typeset.headings) > 1
         return self._has_trail() if action == "back" else self.report is not None
 
     def clicked(self, target: Any, event: events.Click) -> None:
@@ -246,7 +272,7 @@ class Reader(Scrolling):
             self.move(heading.line - self.top)
 
     def plain_text(self) -> str:
-        return "\n".join("".join(piece.text for piece in line) for line in self._set().lines)
+        return "\n".join("".join(p.text for p in line).rstrip() for line in self._set().lines)
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self.plain_text())

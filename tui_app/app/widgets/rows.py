@@ -8,7 +8,8 @@ from textual.message import Message
 
 from tui_app.app.keys import key
 from tui_app.app.widgets.canvas import Scrolling
-from tui_app.app.widgets.line import Line, Piece, inked, marked, padded, wrap
+from tui_app.app.widgets.line import Line, Piece, centred, inked, marked, padded
+from tui_app.app.wording import joined
 from tui_app.app.words import N_, _
 
 T = TypeVar("T")
@@ -36,6 +37,11 @@ class Paged(Generic[T]):
 Items = Sequence[T] | Paged[T]
 
 
+def identity(item: object) -> object:
+    """What stays the same while a row's contents change."""
+    return getattr(item, "id", item)
+
+
 class Rows(Scrolling, Generic[T]):
     BINDINGS = [key("enter", "open", N_("Open"), N_("open"))]
 
@@ -52,13 +58,13 @@ class Rows(Scrolling, Generic[T]):
         *,
         row_height: int = 1,
         heading: Callable[[int], Line] | None = None,
-        empty: str = "",
+        vacancy: Callable[[], Line] = list,
         follows: bool = False,
     ) -> None:
         """`items` is given the search, and `row` and `heading` the width."""
         super().__init__()
         self._items_matching, self._row, self._heading = items, row, heading
-        self.row_height, self._empty = row_height, empty
+        self.row_height, self._vacancy = row_height, vacancy
         self._follows = self.following = follows  # the cursor stays on the newest row
         self.items: Items[T] = []
         self.cursor = 0
@@ -68,14 +74,28 @@ class Rows(Scrolling, Generic[T]):
         return self.items[self.cursor] if len(self.items) else None
 
     def reload(self, *, restart: bool = False) -> None:
+        before = identity(self.current) if isinstance(self.items, list) else None
         self.items = self._items_matching(self.search)
         if restart:
             self.cursor, self.following = 0, self._follows
+        elif before is not None:  # rows come and go, but a key must still mean the same one
+            self.cursor = self._place_of(before)
         self.go_to(len(self.items) if self.following else self.cursor)
+
+    def _place_of(self, wanted: object) -> int:
+        listed = self.items if isinstance(self.items, list) else []
+        return next((at for at, one in enumerate(listed) if identity(one) == wanted), self.cursor)
+
+    def select(self, wanted: object) -> None:
+        self.go_to(self._place_of(wanted))
 
     def find(self, search: str) -> None:
         self.search = search
         self.reload(restart=True)
+
+    def described(self, *filters: object) -> str:
+        """For a heading: what is listed, and the search that narrows it."""
+        return joined(*filters, self.search and f"/{self.search}")
 
     def extent(self) -> tuple[int, int]:
         return max(1, (self.size.height - bool(self._heading)) // self.row_height), len(self.items)
@@ -96,10 +116,8 @@ class Rows(Scrolling, Generic[T]):
         self.top = max(0, self.cursor - shown + 1, min(self.top, self.cursor, total - shown))
         lines = [[Piece(" "), *self._heading(width - 3)]] if self._heading else []
         if not total:
-            why = (
-                _("Nothing matches “{text}”.", text=self.search) if self.search else _(self._empty)
-            )
-            lines += [[], *([Piece(" "), *line] for line in wrap([Piece(why, "muted")], width - 3))]
+            unmatched = [Piece(_("Nothing matches “{text}”.", text=self.search), "muted")]
+            lines += centred(unmatched if self.search else self._vacancy(), width, height - 1)
         for index in range(self.top, min(total, self.top + shown + 1)):
             lines += self._drawn(index, width)
         return lines

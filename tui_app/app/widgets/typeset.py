@@ -1,10 +1,10 @@
 """Sets a `Report` as lines of a given width, a line at a time, so that only what is seen costs."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import zip_longest
 
 from pydantic import TypeAdapter
 from rich.cells import cell_len
@@ -17,12 +17,16 @@ from engine.documents.report import Block, Bullets, Paragraph, Report, Simulated
 from engine.documents.words import byline
 from storage.records.evidence import Citation
 from tui_app.app.pages.links import Inked, Listing
-from tui_app.app.widgets.line import Line, Piece, marked, padded, width_of, wrap
+from tui_app.app.widgets.line import Line, Piece, marked, width_of, wrap
+from tui_app.app.widgets.tables import table_lines
 from tui_app.app.words import _
 
-GAP = 2
-NARROWEST_COLUMN = 12
-_CHART_PARTS = re.compile(r"([▇━●\u2800-\u28ff]+)|([·│┤┬┌┐└┘─]{2,}|[│┤])")
+_LETTERS = r"0-9A-Za-z\u00c0-\u052f"
+# Each group is named after its ink. A chart's second series is drawn in ◆, its third in ▲...
+_CHART_PARTS = re.compile(
+    r"(?P<accent>[▇━●\u2800-\u28ff]+)|(?P<link>◆+)|(?P<good>▲+)|(?P<simulated>■+)"
+    r"|(?P<faint>[·│┤┬┌┐└┘─]{2,}|[│┤])| +|."
+)
 _CHART: TypeAdapter[Chart] = TypeAdapter(Chart)
 
 
@@ -38,6 +42,11 @@ class Stated:
 
 
 @dataclass(frozen=True)
+class Named:
+    actor: str
+
+
+@dataclass(frozen=True)
 class Heading:
     depth: int
     title: str
@@ -47,13 +56,17 @@ class Heading:
 class Typesetter:
     """A piece's target is an index into `links`."""
 
-    def __init__(self, report: Report, width: int, search: str = "") -> None:
+    def __init__(self, report: Report, width: int, search: str, actors: Mapping[str, str]) -> None:
+        """`actors` has ids by name. Each one's first mention in a section becomes a link."""
         self.report, self.width, self._search = report, width, search
         self.lines: list[Line] = []
         self.links: list[object] = []
         self.headings: list[Heading] = []
         self.done = False
         self._numbers: dict[str, int] = {}
+        self._starts = [0]  # the line on which each block begins
+        self._actors, self._naming = actors, _naming(actors)
+        self._mentioned: set[str | None] = set()
         self._coming = self._document()
 
     def through(self, count: int) -> list[Line]:
@@ -65,6 +78,13 @@ class Typesetter:
                 self.lines.append(line)
         return self.lines
 
+    def same_place(self, line: int, other: "Typesetter") -> int:
+        """Where a line of the same report, set to another width, is here."""
+        block = bisect_right(other._starts, line) - 1
+        while not self.done and len(self._starts) <= block:
+            self.through(len(self.lines) + 1)
+        return self._starts[block] + (line - other._starts[block]) * other.width // self.width
+
     def _document(self) -> Iterator[Line]:
         report = self.report
         yield from self._set(report.title, "bold")
@@ -74,10 +94,13 @@ class Typesetter:
             yield from self._hanging(Piece("▌ ", "warn"), [Piece(notice, "warn")])
         for depth, section in model.outline(report.sections):
             yield []
+            self._mentioned = {self._actors.get(report.title)}  # no page links to itself
+            self._starts.append(len(self.lines))
             if section.title:
                 self.headings.append(Heading(depth, section.title, len(self.lines)))
                 yield from self._heading(section.title, depth)
             for block in model.shown_blocks(section):
+                self._starts.append(len(self.lines))
                 yield from self._block(block)
                 yield []
         if cited := model.references(report) if report.sources else None:
@@ -96,20 +119,23 @@ class Typesetter:
             rule = "" if depth else " " + "─" * (self.width - width_of(line) - 1)
             yield [*line, Piece(rule.rstrip(), "faint")]
 
+    def _marked(self, pieces: Line) -> Line:
+        return marked(pieces, self._search)
+
     def _set(self, words: str, ink: str) -> Iterator[Line]:
-        return wrap(marked([Piece(words, ink)], self._search), self.width)
+        return wrap(self._marked([Piece(words, ink)]), self.width)
 
     def _hanging(self, lead: Piece, pieces: Line) -> Iterator[Line]:
         """Upright rules in the `lead` carry on down the lines that follow."""
         below = re.sub("[^│▌]", " ", lead.text.replace("├", "│"))
         room = self.width - cell_len(lead.text)
-        for index, line in enumerate(wrap(marked(pieces, self._search), room)):
+        for index, line in enumerate(wrap(self._marked(pieces), room)):
             yield [Piece(below, lead.ink) if index else lead, *line]
 
     def _block(self, block: Block) -> Iterator[Line]:
         match block:
             case Paragraph():
-                yield from wrap(marked(self._pieces(block.spans), self._search), self.width)
+                yield from wrap(self._marked(self._pieces(block.spans)), self.width)
             case Listing():
                 for lead, *rest in filter(None, map(self._pieces, block.items)):
                     yield from self._hanging(lead, rest or [Piece(" ")])
@@ -124,7 +150,7 @@ class Typesetter:
                 about = [_("Simulated, not a real statement"), block.speaker, block.date]
                 label = Piece(" · ".join(map(str, filter(None, about))) + "\n", "simulated")
                 rule = Piece("▌ ", "simulated")
-                yield from self._hanging(rule, [label, Piece(block.text)])
+                yield from self._hanging(rule, [label, *self._prose(block.text, "")])
             case _:
                 yield from self._set(block.title, "bold")
                 yield from _chart(block.model_dump_json(), self.width)
@@ -145,10 +171,18 @@ class Typesetter:
                     self._link(words, span.go, span.ink) if span.go else Piece(words, span.ink)
                 )
             else:
-                pieces.append(Piece(words, "bold" if span.bold else ""))
+                pieces += self._prose(words, "bold" if span.bold else "")
             if span.citations:
                 pieces += [*self._citations(span), Piece(span.text[len(words) :])]
         return pieces
+
+    def _prose(self, words: str, ink: str) -> Iterator[Piece]:
+        for at, part in enumerate(self._naming.split(words)):
+            if at % 2 and (actor := self._actors[part]) not in self._mentioned:
+                self._mentioned.add(actor)
+                yield self._link(part, Named(actor), f"{ink} underline")
+            else:
+                yield Piece(part, ink)
 
     def _citations(self, span: Span) -> Line:
         by_number: dict[int, list[Citation]] = {}
@@ -158,54 +192,22 @@ class Typesetter:
         return [self._link(f"[{n}]", Cited(n, tuple(by_number[n]))) for n in sorted(by_number)]
 
     def _table(self, table: Table) -> Iterator[Line]:
-        header = [[Piece(name, "muted")] for name in table.columns]
-        rows = [[self._pieces(cell) for cell in row] for row in table.rows]
-        wanted = [max(map(width_of, column)) for column in zip(header, *rows, strict=True)]
-        widths = _share(wanted, self.width - GAP * (len(wanted) - 1))
-        if any(w < min(want, NARROWEST_COLUMN) for w, want in zip(widths, wanted, strict=True)):
-            yield from self._stacked(table.columns, rows)
-            return
-        has_header = any(table.columns)
-        flush_right = numeric_columns(table) if has_header else [False] * len(widths)
-        if has_header:
-            yield from self._row(header, widths, flush_right)
-            yield [Piece("─" * (sum(widths) + GAP * (len(widths) - 1)), "faint")]
-        for row in rows:
-            yield from self._row(row, widths, flush_right)
-
-    def _row(self, cells: list[Line], widths: list[int], flush_right: list[bool]) -> Iterator[Line]:
-        columns = [wrap(marked(c, self._search), w) for c, w in zip(cells, widths, strict=True)]
-        for parts in zip_longest(*columns):
-            line: Line = []
-            start = 0
-            for part, width, right in zip(parts, widths, flush_right, strict=True):
-                if part:
-                    line = padded(line, start + (width - width_of(part) if right else 0)) + part
-                start += width + GAP
-            yield line
-
-    def _stacked(self, names: list[str], rows: list[list[Line]]) -> Iterator[Line]:
-        """A table too wide for the screen, as one short list per row."""
-        for row in rows:
-            for name, cell in zip(names, row, strict=True):
-                lead = [Piece(f"{name}: ", "muted")] if name and width_of(cell) else []
-                yield from wrap(marked(lead + cell, self._search), self.width)
-            yield []
+        names = [self._marked([Piece(name, "muted")]) for name in table.columns]
+        rows = [[self._marked(self._pieces(cell)) for cell in row] for row in table.rows]
+        flush_right = numeric_columns(table) if any(table.columns) else [False] * len(names)
+        return table_lines(names, rows, flush_right, self.width)
 
 
-def _share(wanted: list[int], room: int) -> list[int]:
-    """Narrow columns get what they want, and the wide ones share the rest."""
-    widths = list(wanted)
-    for place, index in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
-        widths[index] = min(wanted[index], room // (len(wanted) - place))
-        room -= widths[index]
-    return widths
+def _naming(names: Iterable[str]) -> re.Pattern[str]:
+    """Whole words in scripts that have spaces, and the longest name first."""
+    spelled = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    return re.compile(f"(?<![{_LETTERS}])({spelled})(?![{_LETTERS}])")
 
 
 @lru_cache(64)
 def _chart(data: str, width: int) -> list[Line]:
-    inks = ("", "accent", "faint")
+    drawn = text_chart(_CHART.validate_json(data), width).replace("█", "▇")
     return [
-        [Piece(part, inks[at % 3]) for at, part in enumerate(_CHART_PARTS.split(line)) if part]
-        for line in text_chart(_CHART.validate_json(data), width).replace("█", "▇").splitlines()
+        [Piece(found[0], found.lastgroup or "") for found in _CHART_PARTS.finditer(line)]
+        for line in drawn.splitlines()
     ]

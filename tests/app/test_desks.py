@@ -1,0 +1,52 @@
+from engine.runtime import lifecycle
+from tests.backtest.support import row, write_lines
+from tests.equity.support import script, write_company
+
+
+async def fill_in(user, desk, *values):
+    await user.press("escape", "s")
+    await user.type(desk)
+    await user.press("enter")
+    await user.sees("Cancel")
+    for value in values:
+        await user.type(str(value))
+        await user.press("down")
+
+
+async def test_a_stock_is_scored_screened_analysed_and_held(
+    db, in_process, terminal, model, tmp_path
+):
+    data = write_company(tmp_path / "figures")
+    (holdings := tmp_path / "my shares.csv").write_text("Ticker,Quantity,Price\nFJORD.OL,100,60\n")
+    script(model)
+    async with terminal() as user:
+        await fill_in(user, "score a", "FJORD.OL", data)
+        await user.press("enter")
+        await user.sees("The rules allow at best  BUY", "Health (11 of 12)")
+
+        await fill_in(user, "screen", "", "", data, "", 0)
+        await user.sees("no model is called")
+        await user.press("up", "enter")
+        await user.sees("✓ completed", "passed", "Fjord Pumps")
+
+        await fill_in(user, "analyse a stock", "FJORD.OL", "", data)
+        await user.press("down", "left")
+        await user.sees(" min · ")
+        await user.press("enter")
+        await user.sees("BUY at NOK 60.00")
+        assert lifecycle.find(db, "last").request["size"] == "quick"
+
+        await fill_in(user, "portfolio", holdings)
+        await user.press("enter")
+        await user.sees("✓ completed", "1 stock", "100.0%")
+
+
+async def test_a_backtest_is_started(db, in_process, terminal, tmp_path):
+    questions = write_lines(tmp_path / "q.jsonl", [row("rain", "Yes", market_probability=0.8)])
+    async with terminal() as user:
+        await fill_in(user, "backtest")
+        await user.press("enter")
+        await user.sees("Fill in “Questions” first.")
+        await user.type(str(questions))
+        await user.press("enter")
+        await user.sees("1 of 1 questions scored", "market", "base-rate")

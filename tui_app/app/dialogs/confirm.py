@@ -1,0 +1,45 @@
+"""Asks before something is lost."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from textual import events
+from textual.app import App
+from textual.containers import Horizontal
+from textual.widget import Widget
+
+from tui_app.app.dialogs.dialog import Dialog
+from tui_app.app.widgets.bars import Drawn
+from tui_app.app.widgets.fields import Push
+from tui_app.app.widgets.line import Piece, wrap
+from tui_app.app.words import _
+
+
+class _Confirm(Dialog[bool]):
+    """Only a deliberate Enter agrees: not one typed ahead, nor one that ends a stray sentence."""
+
+    def __init__(self, title: str, question: str, verb: str) -> None:
+        super().__init__(title)
+        self._question = question
+        self._yes = Push(verb, partial(self.answer, True))
+        self._no = Push(_("Go back"), self.action_close)
+
+    def contents(self) -> Iterable[Widget]:
+        yield Drawn(lambda width: list(wrap([Piece(self._question)], width))[:8])
+        yield Horizontal(self._yes, self._no, id="buttons")
+
+    def on_mount(self, event: events.Mount) -> None:
+        self._opened_at = event.time
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key != "escape" and (event.is_printable or event.time < self._opened_at):
+            event.stop()
+            self.set_focus(self._no)
+
+    def on_paste(self) -> None:
+        self.set_focus(self._no)
+
+
+async def confirm(app: App[Any], title: str, question: str, verb: str) -> bool:
+    return bool(await app.push_screen_wait(_Confirm(title, question, verb)))

@@ -1,0 +1,109 @@
+"""Forms for the work that starts from a ticker or a file, and not from a question."""
+
+from typing import TYPE_CHECKING
+
+from tui_app import child
+from tui_app.app.dialogs.choose import Option, choose
+from tui_app.app.dialogs.form import Field, Form, Values
+from tui_app.app.dialogs.launch import ARGUMENT, cap_field, files_field, model_field, run_command
+from tui_app.app.dialogs.reading import Reading
+from tui_app.app.words import N_, _
+
+if TYPE_CHECKING:
+    from tui_app.app.application import Oddsmith
+
+
+def _ticker() -> Field:
+    return Field(ARGUMENT, _("Ticker"), hint=_("As on Yahoo, such as 7203.T"), required=True)
+
+
+def _figures() -> list[Field]:
+    rules = {"": _("Usual"), child.ON: _("Strict")}
+    return [
+        Field("data", _("Figures"), hint=_("Saved statements; from Yahoo if empty"), paths=True),
+        Field("strict", _("Rules"), options=rules, ends_group=True),
+    ]
+
+
+def _spending(app: "Oddsmith") -> list[Field]:
+    return [model_field(app.settings.models()), cap_field()]
+
+
+async def _score(app: "Oddsmith", title: str, intro: str) -> None:
+    from storage.records.equity import Scorecard
+    from tui_app.app.pages.equity import scorecard_page
+
+    async def score(values: Values) -> Scorecard:
+        return Scorecard(**await child.job(app.db, "score", ticker=values.pop(ARGUMENT), **values))
+
+    form = Form(title, [_ticker(), *_figures()], {_("Show"): score}, intro)
+    if card := await app.push_screen_wait(form):
+        app.push_screen(Reading(title, scorecard_page(card)))
+
+
+async def _analyse(app: "Oddsmith", title: str, intro: str) -> None:
+    depths = {"quick": _("Quick"), "standard": _("Standard"), "deep": _("Deep")}
+    depth = Field("depth", _("Depth"), app.settings.depth or "standard", options=depths)
+    fields = [_ticker(), files_field(_("Files")), *_figures(), depth, *_spending(app)]
+    await run_command(app, title, intro, fields, "equity analyze")
+
+
+async def _screen(app: "Oddsmith", title: str, intro: str) -> None:
+    fields = [
+        Field(ARGUMENT, _("Tickers"), hint="7203.T, OCDO.L"),
+        Field("exchange", _("Exchanges"), hint=_("Or whole exchanges: JPX, OSL"), separator=","),
+        *_figures(),
+        Field("limit", _("Analyse"), hint=_("How many of the best: 20 if empty, or 0 for none")),
+        *_spending(app),
+    ]
+    await run_command(app, title, intro, fields, "equity screen")
+
+
+async def _review(app: "Oddsmith", title: str, intro: str) -> None:
+    statement = _("A Flex XML file, or a table of tickers and quantities")
+    stale = {"": _("Leave them"), child.ON: _("Analyse them first")}
+    fields = [
+        Field(ARGUMENT, _("Holdings"), hint=statement, paths=True, required=True),
+        Field("watchlist", _("Watchlist"), hint=_("A file of tickers, if any"), paths=True),
+        *_figures(),
+        Field("refresh", _("Stale ones"), options=stale),
+        *_spending(app),
+    ]
+    await run_command(app, title, intro, fields, "equity portfolio")
+
+
+async def _backtest(app: "Oddsmith", title: str, intro: str) -> None:
+    questions, news = (
+        _("A file of questions that have resolved"),
+        _("Dated news, for agents that read"),
+    )
+    fields = [
+        Field("questions", _("Questions"), hint=questions, paths=True, required=True),
+        Field("resolutions", _("Answers"), hint=_("If they are in another file"), paths=True),
+        Field("docs", _("Files"), hint=news, paths=True, separator=";", ends_group=True),
+        Field("agent", _("Agents"), "market, base-rate", separator=",", required=True),
+        Field("latest", _("Last"), hint=_("How many questions; all if empty")),
+        Field("every", _("Step"), hint=_("Days between forecasts; 1 if empty"), ends_group=True),
+        *_spending(app),
+    ]
+    agents = "market, base-rate, closed-book, basic, all-questions, oddsmith"
+    intro += "\n" + _("Agents: {names}", names=agents)
+    await run_command(app, title, intro, fields, "backtest run")
+
+
+_DESKS = [
+    (_score, N_("Score a stock"), N_("Scorecards and red flags, with no model")),
+    (_analyse, N_("Analyse a stock"), N_("Analysts, a debate and a verdict")),
+    (_screen, N_("Screen stocks"), N_("Filter a market, then analyse the best")),
+    (_review, N_("Review a portfolio"), N_("Advice on each holding; no orders")),
+    (_backtest, N_("Run a backtest"), N_("Score agents on past questions")),
+]
+
+
+async def start_at_a_desk(app: "Oddsmith") -> None:
+    options = [
+        Option(_(title), (form, _(title), _(about)), _(about)) for form, title, about in _DESKS
+    ]
+    if chosen := await choose(app, _("Stocks and backtests"), options):
+        form, title, about = chosen
+        await form(app, title, about)

@@ -1,0 +1,75 @@
+"""Leads from a page's citations, probabilities and actors' names into their run."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from engine.documents.report import Report
+from storage.records.evidence import Source
+from storage.records.forecast import Trail
+from storage.records.research import Actor
+from storage.records.world import Persona
+from tui_app.app.messages import translated
+from tui_app.app.pages.actors import actor_page, persona_page
+from tui_app.app.pages.evidence import source_page
+from tui_app.app.pages.trail import trail_page
+from tui_app.app.view import RunView
+from tui_app.app.widgets.line import Line, Piece, clip
+from tui_app.app.widgets.reader import Guide
+from tui_app.app.widgets.typeset import Cited, Named, Stated
+from tui_app.app.wording import joined
+from tui_app.app.words import _
+
+
+class RunGuide(Guide):
+    def __init__(self, view: RunView) -> None:
+        self._view = view
+        self._cast_size = (0, 0)
+        self._ids: dict[str, str] = {}
+
+    def actors(self) -> Mapping[str, str]:
+        view = self._view
+        if (size := (view.count(Actor), view.count(Persona))) != self._cast_size:
+            self._cast_size, self._ids = size, _ids([*view.load(Actor), *view.load(Persona)])
+        return self._ids
+
+    def behind(self, target: object) -> Report | None:
+        view = self._view
+        match target:
+            case Cited(quotes=quotes):
+                return source_page(view, quotes[0].source, quotes)
+            case Stated(forecast):
+                return trail_page(view, forecast)
+            case Named(actor):
+                return actor_page(view, actor) or persona_page(view, actor)
+        return None
+
+    def glimpse(self, target: object) -> Line:
+        view = self._view
+        match target:
+            case Cited(quotes=quotes) if source := view.get(Source, quotes[0].source):
+                about = joined(source.publisher, source.date, _(source.tier))
+                said = clip(" ".join(quote.text for quote in quotes), 500)
+                return _card(source.title, about, f"“{said}”")
+            case Stated(forecast) if trail := view.get(Trail, forecast):
+                steps = "\n".join(f"• {clip(translated(step), 200)}" for step in trail.steps[:8])
+                return [Piece(_("How it was reached") + "\n", "bold"), Piece(steps, "muted")]
+            case Named(actor) if one := view.get(Actor, actor) or view.get(Persona, actor):
+                return _card(one.name, one.role, clip(one.interest, 500))
+        return []
+
+
+def _ids(cast: list[Actor | Persona]) -> dict[str, str]:
+    """An alias that two actors share names neither."""
+    aliases = {(alias, one.id) for one in cast for alias in one.aliases}
+    owners = Counter(alias for alias, _id in aliases)
+    ids = {alias: actor for alias, actor in aliases if owners[alias] == 1}
+    ids |= {one.name: one.id for one in cast}
+    return {name: actor for name, actor in ids.items() if len(name.strip()) > 1}
+
+
+def _card(title: str, about: str, text: str) -> Line:
+    return [
+        Piece(clip(title, 150) + "\n", "bold"),
+        Piece(clip(about, 200) + "\n\n", "muted"),
+        Piece(text),
+    ]
