@@ -15,6 +15,7 @@ _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 _PERIOD = re.compile(r"(?:FY ?)?([12]\d{3})(?:[-/.年M](\d\d?)月?|[- ]?([QH])([1-4])|年)?", re.I)
 _PERIOD_FIRST = re.compile(r"(?:([QH])([1-4])|([1-4])([QH]))[-/ ]*(?:FY ?|')?((?:\d\d){1,2})", re.I)
 _COMPACT = re.compile(r"([12]\d{3})(\d\d)(\d\d)(?:[T; ]?\d{6}Z?)?")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,2})?")  # the commonest, with one reading
 _EXCEL_EPOCH = dt.date(1899, 12, 30)
 _DECORATION = re.compile(r"[\s'’$€£¥₹₩%()+]|^[A-Z]{1,3}(?=\W*\d)|(?<=[\d\s])[A-Z]{3}$")
 
@@ -129,6 +130,8 @@ def parse_number(value: object, mark: str | None = ".") -> float | None:
     if isinstance(value, int | float):
         if abs(value) > sys.float_info.max:
             raise ValueError("is too large a number")
+        return float(value)
+    if isinstance(value, str) and _PLAIN_NUMBER.fullmatch(value):
         return float(value)
     text = unicodedata.normalize("NFKC", str(value)).strip().replace("−", "-").replace("–", "-")
     digits = _digits(text)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from engine.evidence.claims import extract_claims, without_sources
+from engine.evidence.claims import extract_claims
 from engine.evidence.gather import Gathered, gather
 from engine.evidence.query import Query
 from engine.runtime.context import Run
@@ -21,10 +21,9 @@ async def follow_up(
     web: bool,
     limit: int,
     read: Sequence[Passage | Source] = (),
-    without: Sequence[str] = (),
     focus: str = "",
 ) -> Found:
-    """Claims from up to `limit` passages that are not in `read`, nor from the sources `without`.
+    """Claims from up to `limit` passages that are not in `read`.
 
     Pass `web=False` for questions that were written from private text.
     """
@@ -36,5 +35,4 @@ async def follow_up(
     claims = await extract_claims(
         run, gathered.passages, focus, per_passage=per_passage, or_quote=False
     )
-    gathered.passages = [one for one in gathered.passages if one.source.id not in without]
-    return Found(**dict(gathered), claims=without_sources(claims, without))
+    return Found(**dict(gathered), claims=claims)

@@ -24,7 +24,7 @@ Cells = dict[int, Any]  # a row's filled cells, by column
 _HEADER_WITHIN = 30  # rows
 _END = "\x00"  # a line of our own, which an unclosed quotation swallows with the rest
 _SEPARATORS = ",;\t|"
-_UNIT = re.compile(r"[(\[].*[)\]]|[-%]")
+_UNIT = re.compile(r"[(\[].*[)\]]|[-%$€£¥]")
 
 
 @dataclass

@@ -116,9 +116,6 @@ async def test_a_follow_up_reads_nothing_twice(open_run, model, tmp_path):
     second = await follow_up(run, ["ferry"], web=False, limit=5, read=first.passages)
     assert first.claims and second.claims
     assert not {one.id for one in first.sources} & {one.id for one in second.sources}
-    barred = first.claims[0].citations[0].source
-    fork = await follow_up(run, ["ferry"], web=False, limit=2, without=[barred])
-    assert barred not in {c.source for claim in fork.claims for c in claim.citations}
 
 
 @pytest.mark.parametrize("text", ["It rose.", "eBay said “no.”", "利率上升。", "Is it 4.5%?"])
