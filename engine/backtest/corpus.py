@@ -26,6 +26,8 @@ class Corpus:
     def __init__(self) -> None:
         self._library: Library | None = None
         self._newest: dict[dt.date, int] = {}
+        # An agent asks for a search's sources, and then for its passages if they are new.
+        self._today: dict[Cutoff, dict[tuple[str, int], list[Passage]]] = {}
         self._files = ""  # their digest, since an archive has thousands and each search names them
 
     async def open(self, run: Run[Any], days: Sequence[dt.date]) -> None:
@@ -72,8 +74,13 @@ class Corpus:
             return []
 
         async def produce() -> list[T]:
-            query = Query(text=text, web=False)
-            return list(map(part, await asyncio.to_thread(library.search, query, cutoff, limit)))
+            if cutoff not in self._today:
+                self._today = {cutoff: {}}
+            found = self._today[cutoff]
+            if (text, limit) not in found:
+                query = Query(text=text, web=False)
+                found[text, limit] = await asyncio.to_thread(library.search, query, cutoff, limit)
+            return list(map(part, found[text, limit]))
 
         inputs = [text, limit, cutoff, self._files]
         return await run.journal(step, inputs, list[shape], produce)  # type: ignore[valid-type]

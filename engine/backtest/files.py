@@ -2,6 +2,7 @@
 
 import csv
 import datetime as dt
+import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -41,6 +42,7 @@ class OutFiles:
     def __init__(self, run: BacktestRun, schedule: Schedule, agents: Sequence[str]) -> None:
         self._run, scored = run, schedule.scored
         self._tested = {one.id for one in [q for q in scored if q.split == "test"] or scored}
+        agents = list(map(escape, agents))
         self._daily = self._test_daily = Daily(agents, schedule.days)
         if len(self._tested) < len(schedule.questions):
             self._test_daily = Daily(agents, schedule.days)
@@ -97,11 +99,15 @@ class OutFiles:
         with replacing(folder / ACTIONS) as draft, draft.open("wb") as file:
             file.writelines(self._lines[key] for key in sorted(self._lines))
         _write_csv(folder / DAILY, self._daily.rows(through))
-        _write_csv(folder / TEST_DAILY, self._test_daily.rows(through))
+        if self._test_daily is self._daily:
+            with replacing(folder / TEST_DAILY) as draft:
+                shutil.copyfile(folder / DAILY, draft)
+        else:
+            _write_csv(folder / TEST_DAILY, self._test_daily.rows(through))
 
 
 def _write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(COLUMNS)
-        writer.writerows([day, escape(str(agent)), *scores] for day, agent, *scores in rows)
+        writer.writerows(rows)

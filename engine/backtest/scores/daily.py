@@ -6,7 +6,7 @@ accuracy is a percentage.
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import compress, repeat
 
 import numpy as np
 
@@ -42,12 +42,12 @@ class Daily:
     def rows(self, through: dt.date) -> Iterator[Sequence[object]]:
         totals = np.dstack([self._open + self._closed.cumsum(axis=0), self._made])
         for day in (day for day in self._days if day <= through):
-            of_day = totals[(day - self._days[0]).days].tolist()
-            for agent, measures in zip(self._agents, of_day, strict=True):
-                answered, skill, correct, mass, peer, weighted, made, revised, shifted = measures
-                n = max(1, answered)
-                scores = (skill / n, peer, weighted, 100 * correct / n, mass / n)
-                yield [
-                    *(day, agent, *(round(score, 6) + 0.0 for score in scores)),
-                    *(int(answered), int(made), round(shifted / max(1, revised), 6)),
-                ]
+            of_day = totals[(day - self._days[0]).days].T
+            answered, skill, correct, mass, peer, weighted, made, revised, shifted = of_day
+            n = np.maximum(1, answered)
+            scores = [skill / n, peer, weighted, 100 * correct / n, mass / n]
+            *means, shift = (
+                np.round([*scores, shifted / np.maximum(1, revised)], 6) + 0.0
+            ).tolist()
+            counts = np.array([answered, made], int).tolist()
+            yield from zip(repeat(str(day)), self._agents, *means, *counts, shift)

@@ -103,7 +103,7 @@ class Books:
     def paired(
         self, first: str, second: str, combine: Callable[[Figure, Figure], Maybe]
     ) -> Iterator[Figure]:
-        """`combine` for each period that has both items, latest first, since most want only that."""
+        """`combine` for each period that has both items, latest first: most want only that."""
         pairs = ((one, self.at(second, one.end)) for one in reversed(self.series(first)))
         return (result for one, other in pairs if other and (result := combine(one, other)))
 
