@@ -48,7 +48,7 @@ async def play_days(run: BacktestRun, schedule: Schedule, keeper: Keeper) -> dt.
         unpriced = [one for one in unpriced if shown.get(one.id, one.shown) is not one.shown]
         count = await _turns(seats, day, shown, resolved, made)
         if is_slow and (count or due):
-            run.log(f"{day}: {count} forecast, {len(due)} resolved, {len(shown)} open")
+            run.log(f"{day}: {count} submitted, {len(due)} resolved, {len(shown)} open")
         through = day
     if through is None:
         raise OutOfTimeError("the time allowed ran out")

@@ -62,8 +62,9 @@ def _lay_over(
     for key, value in changes.items():
         name = place + key
         if key not in known:
-            close = difflib.get_close_matches(key, known, 1)
-            raise ValueError(f"{name} is unknown" + "".join(f" (try {one})" for one in close))
+            if close := difflib.get_close_matches(key, known, 1):
+                raise ValueError(f"{name} is unknown (try {close[0]})")
+            raise ValueError(f"{name} is unknown")
         if isinstance(known[key], dict):
             if not isinstance(value, dict):
                 raise ValueError(f"{name} must be a table")

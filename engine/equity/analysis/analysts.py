@@ -152,7 +152,7 @@ async def _report(
         return _Report(claims, sources, briefing.argument("analyst", desk.title, quotes, note=note))
     variables = briefing.variables(desk=desk.key, most=POINTS, has_sources=bool(claims))
     asking = ask(run, ANALYST, variables, narrow=briefing.narrow(points=POINTS))
-    if not (view := await run.optional(f"The {desk.title.lower()} analyst's view", asking)):
+    if not (view := await run.optional("An analyst's view", asking)):
         said = briefing.argument("analyst", desk.title, [], note="This analyst's call failed.")
         return _Report(claims, sources, said, failed=True)
     points = briefing.checked(view.points)

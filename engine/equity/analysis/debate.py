@@ -110,7 +110,7 @@ async def reviews(run: EquityRun, analysts: Findings) -> Debate:
         return briefing.argument("review", _TITLES[kind], points, stance=stance, note=note)
 
     done = await together(
-        run.optional(f"The {_TITLES[kind].lower()}", review(kind))
+        run.optional(f"The review asked for with --review {kind}", review(kind))
         for kind in run.request.all_reviews
     )
     return Debate(arguments=[one for one in done if one])

@@ -182,7 +182,7 @@ async def _deliberate(
 
     second: list[Awaitable[Any]] = [
         forecasts.give_odds(briefing, forecasts.questions(run.request, card, plan), case),
-        *(run.optional(f"The {name.lower()} risk view", officer(name)) for name in OFFICERS),
+        *(run.optional("A risk officer's view", officer(name)) for name in OFFICERS),
     ]
     decision.forecasts, *answered = await together(second)
     views = [view for view in answered if view]
