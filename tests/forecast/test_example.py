@@ -1,7 +1,7 @@
 """The saved example is what the welcome screen opens, and also the fixture of file format 1.
 
 Every later migration must open it, so never remake its journal or schema to get a test to pass.
-When code lays the report out differently, store in it the report that its own replay gives.
+When code lays the report out differently, run `python -m tests.support.refresh_example`.
 """
 
 from importlib.resources import as_file, files
