@@ -1,5 +1,6 @@
 """Every request sent to a model, failed ones included, and the meter over them."""
 
+import time
 from typing import Literal
 
 from pydantic import BaseModel
@@ -68,10 +69,12 @@ def add(db: Database, call: Call) -> int:
         return db.insert("calls", call.model_dump(exclude={"id"}))
 
 
-def add_abandoned(db: Database, run: str) -> None:
+def add_abandoned(db: Database, run: str, *, older_than: float = 0) -> None:
     """Enter the calls that a dead process left in flight."""
-    for flight in store.load(db, run, _InFlight):
-        add(db, flight.call)
+    with db.write():
+        for flight in store.load(db, run, _InFlight):
+            if time.time() - flight.call.started_at >= older_than:
+                add(db, flight.call)
 
 
 def _flight_id(call: Call) -> str:

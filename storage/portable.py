@@ -59,6 +59,7 @@ def copy_of(path: Path, folder: Path) -> Database:
             is_ours = target.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
             if not is_ours or target.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                 raise ValueError(path)
+            target.execute("PRAGMA journal_mode = WAL")  # sealed, it would sync at every commit
         db = Database(copy)
         for run in runs.recent(db, limit=2):
             if not re.fullmatch("[0-9a-z]{1,32}", run.id):  # it names a lock file

@@ -31,11 +31,14 @@ class Check(BaseModel):
 async def examine(settings: Settings) -> AsyncIterator[Check]:
     yield await _check("settings", _settings(settings))
     yield await _check("file", _file(settings))
-    for model in settings.models():
-        yield await _check(f"model {model}", probe(model, settings))
-    yield await _check("search", _search(settings))
+    waiting = {
+        **{f"model {model}": probe(model, settings) for model in settings.models()},
+        "search": _search(settings),
+        "export": asyncio.to_thread(_export),
+    }
+    for check in [asyncio.create_task(_check(name, work)) for name, work in waiting.items()]:
+        yield await check
     yield await _check("embeddings", asyncio.to_thread(_embeddings, settings))
-    yield await _check("export", asyncio.to_thread(_export))
 
 
 async def _check(name: str, work: Awaitable[str]) -> Check:

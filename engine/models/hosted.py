@@ -15,7 +15,6 @@ from typing import Any
 from engine.models.backend import Completion, Exchange, count_tokens
 from engine.models.faults import Fault
 from engine.models.providers import ModelInfo, providers
-from engine.runtime.errors import InputError
 from engine.runtime.secrets import redact, secret
 from prompts.loader import CACHE_BREAK
 
@@ -94,13 +93,8 @@ class HostedModel:
             self._key = secret(f"{self._info.provider.name.upper()}_API_KEY")
             if "response_format" not in (litellm.get_supported_openai_params(self._model) or ()):
                 self._structured = "prompt"
-        elif self._info.endpoints:  # such as Qwen/Qwen3-8B, a name that only the server knows
+        else:  # such as Qwen/Qwen3-8B, a name that only the user's server knows
             self._model = f"hosted_vllm/{self._info.name}"
-        else:
-            raise InputError(
-                f"{self._info.name} names no known provider. Write it as PROVIDER/MODEL, "
-                "such as openai/gpt-5-mini, or give its server with --api-base."
-            )
 
     async def complete(self, exchange: Exchange) -> Completion:
         parameters = self._parameters(exchange)

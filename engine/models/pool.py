@@ -8,10 +8,10 @@ from typing import Any
 
 from engine.models.backend import Backend
 from engine.models.embedded.client import check_resources
-from engine.models.hosted import HostedModel
+from engine.models.hosted import HostedModel, load_litellm
 from engine.models.local import LocalModel, weights_of
 from engine.models.programs import ProgramModel
-from engine.models.providers import ModelInfo, model_info
+from engine.models.providers import ModelInfo, model_info, providers
 from engine.models.throttle import Throttle
 from engine.runtime.context import Run
 from engine.runtime.errors import InputError
@@ -36,7 +36,14 @@ def check_model(model: str, settings: Settings) -> None:
     elif provider.program:
         if not shutil.which(provider.program):
             raise InputError(f"{model} needs the `{provider.program}` program on your PATH.")
-    elif provider.keys and not info.endpoints and not provider.key():
+    elif info.endpoints:
+        pass  # the user's own server decides what it takes
+    elif provider.name not in providers() and provider.name not in load_litellm().provider_list:
+        raise InputError(
+            f"{model} names no known provider. Write it as PROVIDER/MODEL, "
+            "such as openai/gpt-5-mini, or give its server with --api-base."
+        )
+    elif provider.keys and not provider.key():
         raise InputError(
             f"{model} needs a key. Set {provider.keys[0]}, or put it under [keys] "
             f"in {settings_file()}."

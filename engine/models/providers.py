@@ -123,11 +123,12 @@ def model_info(model: str, settings: Settings) -> ModelInfo:
         name = "ollama_chat"
     is_listed = name not in providers() or not providers()[name].is_free
     listing = _listing(model) if is_listed else {}
+    shares_base = provider_of(settings.model) in (provider_of(model), "local")
     if name == model and name not in providers():
+        shares_base |= not listing  # a bare name that only the user's server can know
         name = listing.get("litellm_provider", "openai" if settings.api_base else name)
     provider = providers().get(name) or Provider(name=name, label=name)
-    shares_base = settings.api_base and provider_of(settings.model) in (provider_of(model), "local")
-    base = settings.api_base if shares_base else provider.own_server
+    base = (settings.api_base if shares_base else None) or provider.own_server
     window = provider.window or listing.get("max_input_tokens") or DEFAULT_WINDOW
     return ModelInfo(
         name=model,

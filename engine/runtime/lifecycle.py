@@ -162,6 +162,7 @@ async def opened(
     started: float | None = None,
 ) -> AsyncIterator[Run[Any]]:
     """A run's context. Side jobs such as `ask` name a `stage` of their own to be metered under."""
+    calls.add_abandoned(db, run, older_than=settings.call_timeout)  # by a side job that was killed
     shared = Shared(Budget(db, run, settings), listener, replay, started or time.monotonic())
     async with aclosing(shared):
         yield Run(run, db, request, settings, shared, stage)

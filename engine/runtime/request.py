@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
 
@@ -27,10 +27,10 @@ class Request(BaseModel):
     docs: list[str] = []
     as_of: dt.date = Field(default_factory=dt.date.today)
     historical: bool = False  # the as-of date lay in the past when the run was created
-    language: Annotated[str, Field(pattern=r"^[a-z]{2,3}([-_][A-Za-z]{2,4})?$")] = "en"
+    language: str = "en"
     size: Size = "standard"
     seed: int = 0
-    context: Annotated[str, Field(max_length=MAX_CONTEXT)] = ""
+    context: str = ""
 
     @field_validator("question")
     @classmethod
@@ -43,6 +43,22 @@ class Request(BaseModel):
                 "Shorten it, and give the background with --context."
             )
         return question.strip()
+
+    @field_validator("language")
+    @classmethod
+    def _is_a_code(cls, language: str) -> str:
+        if not re.fullmatch(r"[a-z]{2,3}([-_][A-Za-z]{2,4})?", language):
+            raise InputError(f"{language!r} is not a language code. Give one such as en, es or zh.")
+        return language
+
+    @field_validator("context")
+    @classmethod
+    def _is_a_brief(cls, context: str) -> str:
+        if len(context) > MAX_CONTEXT:
+            raise InputError(
+                f"The context is over {MAX_CONTEXT:,} characters. Give long material with --docs."
+            )
+        return context
 
     @field_validator("as_of")
     @classmethod

@@ -170,6 +170,10 @@ def save_settings(changes: Mapping[str, Any]) -> None:
 def load_settings(*layers: Mapping[str, Any]) -> Settings:
     """The file, the environment, then each of `layers` over them. None means not given."""
     from_file = {name: value for name, value in read_settings_file().items() if name != "keys"}
+    try:
+        validated(Settings, from_file)
+    except InputError as error:
+        raise InputError(f"{error} It is set in {settings_file()}.") from None
     merged: dict[str, Any] = {}
     for layer in (from_file, _from_environment(), *layers):
         given = {name: value for name, value in layer.items() if value is not None}
@@ -187,14 +191,18 @@ def _from_environment() -> dict[str, Any]:
         env_ignore_empty=True,
     )
     try:
-        return source()
+        variables = source()
+        validated(Settings, variables)
+    except InputError as error:
+        raise InputError(f"{error} It is set by an ODDSMITH_ variable.") from None
     except SettingsError as error:
         field = str(error).split('"')[1].upper()
         raise InputError(f"ODDSMITH_{field} is not valid JSON. Correct or unset it.") from None
+    return variables
 
 
 def _drop_model_choices(lower: dict[str, Any], model: str) -> None:
     """A new model sets every role, and must not send its key to another provider's server."""
     lower.update(role_models={}, ensemble=[])
-    if "model" in lower and provider_of(str(lower["model"])) != provider_of(model):
+    if "model" in lower and provider_of(lower["model"]) != provider_of(model):
         lower["api_base"] = None

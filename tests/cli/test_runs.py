@@ -70,6 +70,10 @@ def test_nothing_after_the_cut_off_reaches_a_prompt(cli, model, shared):
         ([*chaos.RUN, "--as-of", "1/2/2026"], "YYYY-MM-DD"),
         ([*chaos.RUN, "--as-of", "9999-12-31"], "between 1800 and 2500"),
         ([*chaos.RUN, "--max-calls", "0"], "max_calls"),
+        ([*chaos.RUN, "--context", "/dev/zero"], "over 1 MB"),
+        ([*chaos.RUN, "--language", "english"], "language code"),
+        ([*chaos.RUN, "--fallback-model", "opnai/gpt-5"], "no known provider"),
+        (["run", "Will", "it", "rain?"], "in quotes"),
         (["resume", "nonesuch"], "No run matches"),
     ],
 )

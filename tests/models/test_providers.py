@@ -9,7 +9,7 @@ from engine.models.gateway import ask, ask_model
 from engine.models.hosted import was_cut
 from engine.models.pool import check_models
 from engine.models.probe import probe
-from engine.models.providers import providers
+from engine.models.providers import model_info, providers
 from engine.runtime.context import together
 from engine.runtime.errors import InputError, OddsmithError, Stop
 from engine.runtime.secrets import save_secret
@@ -41,6 +41,7 @@ async def test_every_preset_sends_its_key_and_the_schema(open_run, model, monkey
     assert (await judge(run)).probability == 0.7
     asked = next(one for one in model.requests if not one.headers["path"].endswith("/show"))
     assert "probability" in json.dumps(asked.body)
+    assert provider.example in asked.body.get("model", asked.headers["path"])
     assert KEY in str(asked.headers) or not provider.keys
 
 
@@ -254,3 +255,8 @@ def test_fitting_passes_over_a_value_that_cannot_be_cut():
 def test_ollamas_own_variable_names_its_server(monkeypatch, host, address):
     monkeypatch.setenv("OLLAMA_HOST", host)
     assert providers()["ollama_chat"].own_server == address
+
+
+def test_a_second_bare_name_stays_on_the_users_server():
+    settings = load_settings({"model": "big-llama", "api_base": "http://127.0.0.1:1"})
+    assert model_info("small-llama", settings).endpoints == [settings.api_base]

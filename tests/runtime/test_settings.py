@@ -40,7 +40,7 @@ def test_a_new_model_sets_every_role_and_leaves_another_providers_server():
     [
         ("modle = 'x'", "modle: unknown name"),
         ("model = ", "settings.toml"),
-        ("max_calls = 0", "max_calls"),
+        ("max_calls = 0", "max_calls.*settings.toml"),
         ("max_cost = inf", "max_cost"),
         ("prices = {a = [-1, 1]}", "prices"),
         ("api_base = 'http://127.0.0.1:port'", "api_base"),

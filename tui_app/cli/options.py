@@ -11,7 +11,6 @@ import click
 from tui_app.cli import completion
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-MAX_TEXT_FILE = 1_000_000
 
 
 class _Date(click.ParamType[dt.date]):

@@ -46,6 +46,8 @@ def report_error(error: Exception) -> int:
         code = error.exit_code
     elif isinstance(error, click.ClickException):
         message, code = error.format_message(), error.exit_code
+        if message.startswith("Got unexpected extra"):
+            message += ". Put text that has spaces in quotes."
         if isinstance(error, click.UsageError) and error.ctx:
             message += f" See `{error.ctx.command_path} --help`."
     elif isinstance(error, OSError) and error.filename:

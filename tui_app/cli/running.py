@@ -22,12 +22,12 @@ from storage.database import Database
 from storage.events import Event
 from storage.runs import RunRow
 from tui_app import launch
-from tui_app.cli.options import MAX_TEXT_FILE
 from tui_app.cli.output import note, print_json, print_table, say
 from tui_app.cli.showing import print_outcome
 
 Options = Mapping[str, Any]
 Asked = TypeVar("Asked", bound=Request)
+MAX_TEXT_FILE = 1_000_000
 _ROLES: tuple[Role, ...] = ("reading", "reasoning", "persona", "review")
 
 
@@ -43,9 +43,11 @@ def settings_from(options: Options, parent: RunRow | None = None) -> Settings:
 def read_text_option(path: Path) -> str:
     from engine.evidence.readers.decoding import decode
 
-    if path.stat().st_size > MAX_TEXT_FILE:
+    with path.open("rb") as file:  # it may be a pipe, whose size is unknown
+        data = file.read(MAX_TEXT_FILE + 1)
+    if len(data) > MAX_TEXT_FILE:
         raise InputError(f"{path} is over 1 MB. Give long material with --docs.")
-    return decode(path.read_bytes())
+    return decode(data)
 
 
 def start(workflow_name: str, options: Options, parent: RunRow | None = None) -> None:

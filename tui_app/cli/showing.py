@@ -3,7 +3,7 @@
 from engine.documents.formats.md import markdown
 from engine.documents.report import Report, spans
 from engine.runtime.summary import summarise
-from engine.runtime.text import money
+from engine.runtime.text import counted, money
 from storage import calls, stages
 from storage.database import Database
 from storage.records import store
@@ -38,7 +38,7 @@ def _print_progress(db: Database, row: RunRow) -> None:
 
 def _status_line(db: Database, row: RunRow) -> str:
     usage = calls.usage(db, row.id)
-    spent = f"{usage.calls} calls, {usage.tokens:,} tokens"
+    spent = f"{counted(usage.calls, 'call')}, {counted(usage.tokens, 'token')}"
     next_step = {
         "running": f"Watch it: oddsmith open {row.id}",
         "completed": f"Export it: oddsmith export {row.id} -o report.html",
