@@ -97,18 +97,33 @@ def forecast(cli, model, folder, monkeypatch):
     analyst.script(model)
     notes = [json.loads(line) for line in Path(chaos.NOTES).read_text().splitlines()]
     markets = [{"question": chaos.QUESTION, "probability": 0.3, "liquidity": 10**6}]
+    # Scripted, so that reaching a second source and the review's evidence is not left to chance.
+    unread = "Zeppelin freight rates doubled over the winter, according to the shippers of Ghent."
+    notes.append({"title": "Zeppelin freight", "content": unread, "date": "2026-01-05"})
+    usual = model.replies["Extraction"]
+
+    def extract(asked):
+        found = [one for one in analyst.numbered(asked.user).items() if one[1] == unread]
+        claims = [analyst.grounded(*one, actors=[], weight=5) for one in found]
+        return {"claims": claims} if claims else usual(asked)
+
+    model.replies |= {
+        "Extraction": extract,
+        "Audit": {"key": [{"claim": n, "repeats": []} for n in range(1, 9)], "contradictions": []},
+        "Challenges": {"challenges": [{"weakness": "Freight.", "search": "Zeppelin freight"}]},
+        "RelevantMarkets": {"markets": [1]},
+    }
     with WebServer(notes, markets=markets) as web, monkeypatch.context() as online:
         for name, value in web.environment.items():
             online.setenv(name, value)
-        model.replies["RelevantMarkets"] = {"markets": [1]}
         cli("run", chaos.QUESTION, "--max-rounds", 2, "--actor", "Congress", *model.flags)
     cli("ask", "last", "Why?", "--actor", "Congress")
     cli("export", "last", "-o", folder / "report.md", "--language", "es")
-    notes = chaos.RUN[2:]
-    cli("run", "Will the Federal Reserve raise rates?", *notes, "--until", "research", *model.flags)
+    stories = ["--docs", *analyst.write_docs(folder, thinkers.stories()), "--as-of", "2030-02-01"]
+    cli("run", "Will the ferry close?", *stories, "--until", "research", *model.flags)
     cli(*chaos.RUN)
     for question in ("Who will chair the Federal Reserve", "How high will inflation be"):
-        cli("run", f"{question} in June 2027?", *notes, "--until", "forecast")
+        cli("run", f"{question} in June 2027?", *chaos.RUN[2:], "--until", "forecast")
 
 
 def thinking(cli, model, folder, monkeypatch):
@@ -129,7 +144,8 @@ def backtest(cli, model, folder, monkeypatch):
 
 def equity(cli, model, folder, monkeypatch):
     desk.script(model)
-    model.replies["Prose"] = None
+    sentence = {"claims": [1], "text": "The company makes pumps and sells them at a profit."}
+    model.replies["Prose"] = {"paragraphs": [{"sentences": [sentence] * 20}]}
     news = analyst.documents(desk.NEWS, str(desk.TODAY - dt.timedelta(days=1)))
     analyze = ["equity", "analyze", "FJORD.OL", "--data", desk.write_company(folder / "figures")]
     cli(*analyze)
