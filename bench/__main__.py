@@ -16,7 +16,8 @@ BENCHMARKS = [
     ["standard_run", FED],
     ["simulation"],
     ["app"],
-    ["commands"],
+    ["commands", SHARED],
+    ["cold_start", FED],
     ["thinking", FED],
     ["web"],
     ["exports"],
@@ -24,9 +25,11 @@ BENCHMARKS = [
     ["backtest"],
     ["equity", SHARED / "recorded/yahoo"],
     ["pooling", SHARED / "data/llm_forecasts/trials.jsonl"],
+    ["files", NEWS],
     ["retrieval", "speed", NEWS],
     ["retrieval", "quality", SHARED / "data/scifact"],
     ["resilience"],
+    ["replay", FED],
     ["peers"],
 ]
 

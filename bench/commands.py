@@ -1,62 +1,230 @@
-"""Times each command that reads a stored run, on a standard run and on ten times that.
+"""Times every command, each in a process of its own, at a usual size and at ten times that.
 
-python -m bench.commands
+    python -m bench.commands BENCH_DATA
+
+| What grows                                  | 1x    | 10x    |
+| News items searched                         | 3,770 | 37,696 |
+| Simulated worlds of the run that is read    | 1     | 10     |
+| Other runs in the file                      | 30    | 300    |
+| Backtest questions                          | 8     | 80     |
+| Saved companies                             | 30    | 300    |
+
+The model is a stand-in that answers at once. The web is off, and so are embeddings unless
+ODDSMITH_EMBEDDING_MODEL is set.
 """
 
+import json
 import os
+import pty
+import re
+import shlex
 import subprocess
+import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from tests.support import chaos
+from bench.equity import copies
+from engine.runtime import lifecycle
+from storage import portable
+from storage.database import Database
+from storage.records import store
+from storage.records.forecast import Forecast
+from tests.cli.test_help import commands as every_command
+from tests.equity import support as equity
+from tests.support import thinkers
+from tests.support.chaos import ODDSMITH
 from tests.support.model_server import ModelServer
 
-COMMANDS = [
-    "list",
-    "show last",
-    "show last --json",
-    "record",
-    "ask last Why?",
-    "export last -o report.html",
-    "export last -o graph.graphml",
-    "export last -o run.sqlite",
-    "verify run.sqlite",
-    "update last",
-    "delete last",
+QUESTION = "Will Israel and Lebanon sign a peace agreement by July 2027?"
+NEWS = "--docs news.jsonl --as-of 2026-03-01"
+ACTORS = " ".join(f"--actor Party{letter}" for letter in "ABCDEFGHIJKL")
+FOMC = "--questions questions.jsonl"
+
+# In order: later ones read what earlier ones made. The label is the words before the colon.
+COMMANDS = {
+    "ingest": "news.jsonl",
+    "search": f"'ceasefire talks in Lebanon' {NEWS}",
+    "run: small": f"'{QUESTION}' {NEWS} --depth quick --name small",
+    "run": f"'{QUESTION}' {NEWS} {ACTORS} --actors 12 --seeds {{scale}} --name main",
+    "run: --dry-run": f"'{QUESTION}' {NEWS} --dry-run",
+    "--help": "",
+    "completion": "bash",
+    "list": "",
+    "show": "main",
+    "show: --json": "main --json",
+    "open": "main",
+    "mcp": "",
+    "resume": "main",
+    "resume: --from report": "main --from report",
+    "ask": "main 'Who opposes it?'",
+    "mine": "main 30%",
+    "resolve": "{forecast} no --on 2026-03-20",
+    "record": "",
+    **{
+        f"export: {kind}": f"main -o out.{kind}"
+        for kind in ("md", "html", "pdf", "docx", "graphml")
+    },
+    "export: sqlite": "main -o out.sqlite --include-private",
+    "verify": "out.sqlite",
+    "update": "main --as-of 2026-03-28",
+    "fork": "main --inject '2027-06-01: A border clash'",
+    "cancel": "slow",
+    "delete": "main",
+    "import": "out.sqlite",
+    "panel": f"'What is driving the protests in Iran?' {NEWS}",
+    "analogy": f"'Can sanctions end a war?' {NEWS}",
+    "profiles": "",
+    "profiles set": "engineer --voice Terse",
+    "profiles reset": "engineer",
+    "backtest run": f"{FOMC} --docs {{fomc}} --agent basic --agent base-rate --every 14 --out out",
+    "backtest restart": "last --day 2026-01-01",
+    "backtest score": f"{FOMC} --actions out/actions.jsonl",
+    "equity thesis": "",
+    "equity score": "N4OCDO.L --data saved",
+    "equity analyze": "N4OCDO.L --data saved --docs news.jsonl",
+    "equity screen": "--data saved --limit 0",
+    "equity portfolio": "{data}/recorded/ibkr/flex_activity_chf_base.xml --data saved",
+    "demo": "--model openai/stand-in --depth quick",
+    "doctor": "",
+}
+MCP_SESSION = [
+    {
+        "id": 1,
+        "method": "initialize",
+        "params": {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "bench", "version": "0"},
+        },
+    },
+    {"method": "notifications/initialized"},
+    {"id": 2, "method": "tools/call", "params": {"name": "list_runs", "arguments": {}}},
 ]
 
 
-def seconds_of(model, scale):
-    """`scale` times the actors in the last run, and `scale` runs in the file."""
-    with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {
-            "ODDSMITH_DB": str(Path(folder, "runs.sqlite")),
+class Desk:
+    """A folder with the inputs at one scale."""
+
+    def __init__(self, folder, data, model, scale):
+        self.folder, self.model, self.scale = folder, model, scale
+        corpus = data / "data/corpus"
+        for name, source, count in [
+            ("news", "wikipedia_current_events_2020_2026", 3770),
+            ("questions", "fomc_questions_2016_2026", 8),
+        ]:
+            lines = (corpus / f"{source}.jsonl").read_bytes().splitlines(keepends=True)
+            (folder / f"{name}.jsonl").write_bytes(b"".join(lines[-count * scale :]))
+        (folder / "saved").mkdir()
+        copies(data / "recorded/yahoo", folder / "saved", 30 * scale, statements=False)
+        self.db = Database(folder / "runs.sqlite")
+        self.words = {"scale": scale, "data": data, "fomc": corpus / "fomc_2022_2026.jsonl"}
+        self.environment = {
             "ODDSMITH_EMBEDDING_MODEL": "none",
-            "XDG_CONFIG_HOME": folder,
+            **os.environ,
+            **{f"ODDSMITH_{name.upper()}": value for name, value in model.settings.items()},
+            "ODDSMITH_DB": str(self.db.path),
+            "ODDSMITH_WEB": "false",
+            "XDG_CONFIG_HOME": str(folder),
         }
 
-        def timed(*arguments):
-            started = time.monotonic()
-            command = [*chaos.ODDSMITH, *arguments]
-            subprocess.run(command, env=environment, cwd=folder, capture_output=True, check=True)
-            return time.monotonic() - started
-
-        named = [f"--actor=Party {number}" for number in range(5 * scale)]
-        seconds = {"run": timed(*chaos.RUN, *model.flags, "--actors", str(5 * scale), *named)}
-        for _ in range(scale - 1):
-            timed("fork", "last")
-        return seconds | {command: timed(*command.split()) for command in COMMANDS}
-
-
-def main():
-    with ModelServer() as model:
-        small, large = seconds_of(model, 1), seconds_of(model, 10)
-    for command, seconds in small.items():
-        print(
-            f"{command:30}{seconds:6.2f} s{large[command]:7.2f} s{large[command] / seconds:6.1f}x"
+    def start(self, line, **streams):
+        return subprocess.Popen(
+            [*ODDSMITH, *shlex.split(line.format(**self.words))],
+            env=self.environment,
+            cwd=self.folder,
+            **{"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL} | streams,
         )
+
+    def measure(self, label):
+        """Seconds of wall time, and of CPU."""
+        command = label.partition(":")[0]
+        line = f"{command} {COMMANDS[label]}"
+        self.model.replies = {}
+        (equity if command.startswith("equity") else thinkers).script(self.model)
+        if command == "cancel":
+            self.start_a_slow_run()
+        with (self.folder / "errors").open("w+") as errors:
+            started = time.monotonic()
+            child = {"open": self.open, "mcp": self.mcp}.get(command, self.start)(
+                line, stderr=errors
+            )
+            _, child.returncode, usage = os.wait4(child.pid, 0)
+            seconds = time.monotonic() - started
+            if child.returncode:
+                sys.exit(f"{line} failed: {Path(errors.name).read_text()[-500:]}")
+        self.model.latency, self.model.requests = 0, []
+        if label == "run: small":
+            self.fill_history()
+        elif label == "run":
+            main = store.load(self.db, lifecycle.find(self.db, "main").id, Forecast)[0]
+            self.words["forecast"] = main.id
+        return seconds, usage.ru_utime + usage.ru_stime
+
+    def open(self, line, stderr):
+        """Until the question is on screen, and the app has quit."""
+        keys, terminal = pty.openpty()
+        child = self.start(line, stdin=terminal, stdout=terminal, stderr=terminal)
+        os.close(terminal)
+        shown = b""
+        while b"Lebanon" not in shown:
+            shown += os.read(keys, 65536)
+        os.write(keys, b"\x11")  # Ctrl+Q
+        with suppress(OSError):
+            while os.read(keys, 65536):
+                pass
+        return child
+
+    def mcp(self, line, stderr):
+        child = self.start(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr)
+        for message in MCP_SESSION:
+            os.write(
+                child.stdin.fileno(), json.dumps({"jsonrpc": "2.0"} | message).encode() + b"\n"
+            )
+            if "id" in message:
+                assert not json.loads(child.stdout.readline())["result"].get("isError")
+        child.stdin.close()
+        return child
+
+    def start_a_slow_run(self):
+        self.model.latency = 60
+        self.start(
+            f"run '{QUESTION}' {NEWS} --name slow --detach", stderr=subprocess.DEVNULL
+        ).wait()
+        while not self.model.requests:
+            time.sleep(0.1)
+
+    def fill_history(self):
+        """Copies of one quick run, each with forecasts of its own."""
+        run = lifecycle.find(self.db, "small").id
+        rows = portable.read_run(self.db, run)
+        rows["runs"][0]["name"] = None
+        ids = [run, *(forecast.id for forecast in store.load(self.db, run, Forecast))]
+        text, pattern = json.dumps(rows), re.compile("|".join(ids))
+        for number in range(30 * self.scale):
+            renamed = pattern.sub(lambda found, n=number: f"{n:04x}{found[0][4:]}", text)
+            portable.write_run(self.db, json.loads(renamed))
+
+
+def main(data):
+    timed = {label.partition(":")[0] for label in COMMANDS}
+    paths = {path.removeprefix("oddsmith ") for path, _ in every_command()}
+    if untimed := paths - timed - {"backtest", "equity"}:
+        sys.exit(f"Add to COMMANDS: {untimed}")
+    print(f"{'':24}{'1x':>8}{'10x':>9}{'ratio':>7}   CPU seconds")
+    with ModelServer() as model, tempfile.TemporaryDirectory() as folder:
+        desks = []
+        for scale in (1, 10):
+            Path(folder, str(scale)).mkdir()
+            desks.append(Desk(Path(folder, str(scale)), Path(data).resolve(), model, scale))
+        for label in COMMANDS:
+            (small, small_cpu), (large, large_cpu) = (desk.measure(label) for desk in desks)
+            figures = (
+                f"{small:6.2f} s{large:7.2f} s{large / small:6.1f}x{small_cpu:8.2f}{large_cpu:7.2f}"
+            )
+            print(f"{label.replace(':', ''):24}{figures}", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
