@@ -89,6 +89,7 @@ def import_portable(db: Database, path: Path) -> str:
             rows["runs"][0] |= {
                 # An address in someone else's file would be sent this user's key on the next call.
                 "settings": json.dumps(shareable(row.settings)),
+                "request": json.dumps(row.request | {"imported": True}),  # so it runs no code
                 "name": None if row.name and is_taken(db, row.name) else row.name,
                 "created_at": max(0, min(row.created_at, time.time())),  # else it stays `last`
             }
