@@ -39,6 +39,7 @@ class BacktestRequest(Request):
     judge: bool = False  # whether a model may match free-form answers
     training_cutoffs: dict[str, dt.date] = {}  # by model; "" stands for every model
     out: str | None = None
+    imported: bool = False  # from a file that anyone could have written
 
     # For the estimate, which reads no file.
     question_count: int = 0

@@ -17,12 +17,19 @@ from engine.backtest.training import training_cutoff
 from engine.documents.publishing import finalise
 from engine.documents.report import Report
 from engine.models.pool import check_model
-from engine.runtime.errors import OddsmithError
+from engine.runtime.errors import InputError, OddsmithError
 from engine.runtime.workflow import Stage, Workflow
 
 
 async def play(run: BacktestRun) -> Results:
-    return await (_score(run, Path(run.request.actions)) if run.request.actions else _play(run))
+    request = run.request
+    has_code = any(one.kind not in roster.BUILT_IN for one in request.entrants)
+    if request.imported and (has_code or request.out) and not run.shared.replay:
+        raise InputError(
+            "This backtest was imported, so it may not run a Python class or write files here. "
+            "Start your own with `oddsmith backtest run`."
+        )
+    return await (_score(run, Path(request.actions)) if request.actions else _play(run))
 
 
 async def _bank(run: BacktestRun) -> Bank:

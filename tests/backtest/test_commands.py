@@ -194,3 +194,16 @@ def test_futuresims_other_column_names_and_a_missing_judge(cli, tmp_path):
     assert "Give --model for a judge" in cli("show", "last").stdout
     write_lines(flags[-1], [line, line | {"type": "forecast"}])
     assert "line 2: it holds a forecast" in cli("backtest", "score", *flags, code=2).stderr
+
+
+@pytest.mark.parametrize("asks_for", ["out", "code"])
+def test_an_imported_run_runs_no_class_and_writes_no_file(
+    cli, questions, tmp_path, monkeypatch, asks_for
+):
+    (file := tmp_path / "mine.py").write_text(COUNTER.replace("SHARE", "0.1"))
+    flags = ["--out", tmp_path / "o"] if asks_for == "out" else agents(f"{file}:Counter")
+    cli("backtest", "run", "--questions", questions, *flags)
+    cli("export", "last", "-o", tmp_path / "run.sqlite", "--include-private")
+    monkeypatch.setenv("ODDSMITH_DB", str(tmp_path / "other.sqlite"))
+    cli("import", tmp_path / "run.sqlite")
+    assert "was imported" in cli("resume", "last", "--from", "play", code=2).stderr

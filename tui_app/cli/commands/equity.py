@@ -120,7 +120,7 @@ def screen(**options: Any) -> None:
 
 
 @equity.command()
-@click.argument("account", metavar="[FILE]", required=False)
+@click.argument("account", type=PLACE, metavar="[FILE]", required=False)
 @click.option("--flex-query", metavar="ID", help="Fetch this Flex query, with IBKR_FLEX_TOKEN.")
 @click.option("--gateway", is_flag=True, help="Read from a running Client Portal gateway.")
 @click.option("--account", "account_id", metavar="ID", help="Where there are several.")
