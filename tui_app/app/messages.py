@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from string import Formatter
 from typing import NamedTuple
 
-from tui_app.app.words import catalogue, language
+from tui_app.app.words import _, catalogue, language
 
 _LONGEST = 2_000  # characters; anything longer is a traceback or somebody's text
 _COUNTED = re.compile(r"(?:no|([\d,]+)) ([a-z -]+?)s?")  # as `engine.runtime.text.counted` writes
@@ -35,8 +35,8 @@ class _Template(NamedTuple):
 
 
 class _Translator(Formatter):
-    def __init__(self, code: str) -> None:
-        self._known = catalogue(f"messages.{code}")
+    def __init__(self, name: str) -> None:
+        self._known = catalogue(name)
         self._templates = [
             _Template(english.split("{}"), translation)
             for english, translation in self._known.items()
@@ -44,7 +44,7 @@ class _Translator(Formatter):
         ]
 
     def convert_field(self, value: str, conversion: str | None) -> str:
-        return self.translate(value) if conversion == "t" else value
+        return self.translate(_(value)) if conversion == "t" else value
 
     def translate(self, text: str) -> str:
         if text in self._known:
@@ -67,16 +67,16 @@ def _outermost(fit: tuple[_Template, list[str]]) -> tuple[int, int]:
     return 0 if template.words[0] else len(values[0]), sum(map(len, values))
 
 
-def translated(text: str) -> str:
+def translated(text: str, domain: str = "messages") -> str:
     """`text` in the interface's language if the engine wrote it, and otherwise as it is."""
     if language() == "en" or len(text) > _LONGEST:
         return text
-    return _translated(text, language())
+    return _translated(text, f"{domain}.{language()}")
 
 
 @lru_cache(maxsize=1_000)
-def _translated(text: str, code: str) -> str:
-    return _translator(code).translate(text)
+def _translated(text: str, name: str) -> str:
+    return _translator(name).translate(text)
 
 
 _translator = cache(_Translator)
