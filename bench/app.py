@@ -1,6 +1,6 @@
-"""Times the real app through a pseudo-terminal, on a very large run that is still going.
+"""Times the real app through a pseudo-terminal, on very large runs of every workflow.
 
-python -m bench.app
+python -m bench.app [start | home | WORKFLOW]...
 """
 
 import fcntl
@@ -22,6 +22,8 @@ from statistics import median, quantiles
 
 import psutil
 
+from bench.large_runs import add_large_runs
+from engine.runtime import lifecycle
 from engine.runtime.ownership import own
 from storage import events, runs
 from storage.database import Database
@@ -36,9 +38,32 @@ class Bare(App):
     def compose(self): yield Static("Oddsmith")
 Bare().run()
 """
-PANES = {"2": "Report", "3": "Dossier", "4": "Graph", "5": "Feed", "6": "Log", "7": "Meter"}
+# For each run, its panes in order: a name, and words that show once the pane has been drawn.
+ENDING = {"Report": "", "Log": "lines", "Meter": "By stage"}
+PANES = {
+    "forecast": {
+        "Forecast": "Scenarios",
+        "Report": "Freight",
+        "Dossier": "Chapter 1",
+        "Graph": "entities",
+        "Feed": "posts",
+        "Log": "lines",
+        "Meter": "By stage",
+    },
+    "panel": {"Members": "After round", "Exchanges": "questions", **ENDING, "Report": "Abstract"},
+    "analogy": {"Cases": "Committed", "Lens": "Roles", "Scheduler": "Decisions", **ENDING}
+    | {"Report": "Core finding"},
+    "backtest": {"Leaderboard": "Accuracy", "Histories": "Question 1", **ENDING}
+    | {"Report": "questions, from"},
+    "equity": {"Verdict": "BUY at", "Scorecard": "at best", "Debate": "Debate ─", **ENDING}
+    | {"Report": "not financial advice"},
+    "screen": {"Results": "stocks", **ENDING, "Report": "not financial advice"},
+    "portfolio": {"Portfolio": "stocks", **ENDING, "Report": "not financial advice"},
+    "home": {"Runs": "Status", "Track record": "resolved", "Prompt lab": "prompts"},
+}
 UP, DOWN, PAGE_DOWN = "k", "j", "\x1b[6~"
 OWN_KEYS = {"Dossier": "\t\t\tGg", "Graph": "]]Gg", "Feed": "]][[pppGg", "Log": "LLLLG"}
+OPENS_ON = {"panel": "Report", "analogy": "Report"}
 QUIET = 0.15
 
 
@@ -78,10 +103,19 @@ class Terminal:
             sent += len(data)
         return sent
 
+    def settle(self):
+        """Until the rest of a long page has been set, or for a few seconds of a live run."""
+        for _ in range(8):
+            before = self.cpu()
+            time.sleep(0.3)
+            self.drain()
+            if self.cpu() - before < 0.03:
+                return
+
     def type(self, keys):
         os.write(self.fd, keys.encode())
 
-    def press(self, keys, shows=None):
+    def press(self, keys, shows=None, patience=2):
         """Milliseconds until it is painted, on the clock and on a processor, and the bytes sent."""
         cpu, started = self.cpu(), time.perf_counter()
         self.type(keys)
@@ -89,7 +123,7 @@ class Terminal:
         if shows:
             self.until(shows)
         else:
-            sent = len(self.read(2))
+            sent = len(self.read(patience))
         wall, cpu = time.perf_counter() - started, self.cpu() - cpu
         return 1000 * wall, 1000 * cpu, sent + self.drain()
 
@@ -136,32 +170,26 @@ def start_up(environment):
         print(f"{name}: {wall:.2f} s ({cpu:.2f} s of CPU)")
 
 
-def large_run(environment, run, size):
-    shows = {
-        "2": "Freight",
-        "3": "Chapter 1",
-        "4": "entities",
-        "5": "posts",
-        "6": "lines",
-        "7": "By stage",
-    }
-    with Terminal([*ODDSMITH, "open", run], environment, size) as terminal:
-        terminal.until("Scenarios")
-        time.sleep(1)
-        terminal.drain()
+def large_run(environment, workflow, run, size):
+    """Every pane but the one that the run opens on is timed as it is first opened."""
+    panes = list(enumerate(PANES[workflow].items(), 1))
+    first = next((at for at, (name, _) in panes if name == OPENS_ON.get(workflow)), 1)
+    with Terminal([*ODDSMITH, *(["open", run] if run else [])], environment, size) as terminal:
+        terminal.until(panes[first - 1][1][1])
+        print(f"\n{workflow} at {size[0]}x{size[1]}: launched in {terminal.cpu():.2f} s of CPU")
         keys = []
-        print(f"\n{size[0]}x{size[1]}: pane, first opened in ms (CPU), most bytes of a page-down")
-        for digit, name in PANES.items():
-            wall, cpu, _ = terminal.press(digit, shows[digit])
-            time.sleep(2)  # the rest of a long page is set, and its contents are drawn
-            terminal.drain()
+        for digit, (name, shows) in sorted(panes, key=lambda pane: pane[0] != first):
+            wall, cpu, _ = (0, 0, 0) if digit == first else terminal.press(str(digit), shows)
+            terminal.settle()
             pages = []
-            if name in OWN_KEYS:
-                keys += [terminal.press(key) for key in ["g"] * (name == "Log")]
-                pages = [terminal.press(PAGE_DOWN) for _ in range(10)]
-                keys += pages + [terminal.press(key) for key in [UP] * 8 + [DOWN] * 8]
-                keys += [terminal.press(key) for key in OWN_KEYS[name]]
-            print(f"  {name:8} {wall:4.0f} ({cpu:3.0f}) {max((p[2] for p in pages), default=0):7,}")
+            if workflow != "forecast" or name in OWN_KEYS:  # the rest of that run fit one screen
+                pressed = [terminal.press(key) for key in "g" * (name == "Log")]
+                pages = [terminal.press(PAGE_DOWN, patience=0.3) for _ in range(6)]
+                moves = UP * 8 + DOWN * 8 + OWN_KEYS.get(name, "")
+                pressed += pages + [terminal.press(key, patience=0.3) for key in moves]
+                keys += [key for key in pressed if key[2]]  # at a page's end, nothing is painted
+            opened = f"{wall:4.0f} ({cpu:3.0f})" if digit != first else "at launch"
+            print(f"  {name:12} {opened:>10} {max((page[2] for page in pages), default=0):7,}")
         wall, cpu = (quantiles([key[at] for key in keys], n=20)[-1] for at in (0, 1))
         slowest = max(key[1] for key in keys)
         memory = psutil.Process(terminal.child.pid).memory_info().rss / 1e6
@@ -199,16 +227,25 @@ def going(db, run):
             thread.join()
 
 
-def main():
+def main(*wanted):
     with scratch() as environment:
         db = Database(Path(environment["ODDSMITH_DB"]))
         run = add_run(db, posts=100_000, lines=100_000, nodes=5_000, words=20_000).id
-        start_up(environment)
-        idle(environment, run)
-        with going(db, run):
-            large_run(environment, run, (80, 24))
-            large_run(environment, run, (200, 60))
+        wanted = wanted or ["start", *PANES]
+        if "start" in wanted:
+            start_up(environment)
+            idle(environment, run)
+        print("\nFor each pane: ms to open it (of CPU), and the most bytes of a page-down.")
+        if "forecast" in wanted:
+            with going(db, run):
+                large_run(environment, "forecast", run, (80, 24))
+                large_run(environment, "forecast", run, (200, 60))
+        if others := [name for name in wanted if name not in ("start", "forecast")]:
+            add_large_runs(db, environment)
+        for name in others:
+            run = None if name == "home" else lifecycle.find(db, name).id
+            large_run(environment, name, run, (200, 60))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -15,6 +15,7 @@ from engine.runtime.text import one_line, printable
 from storage import runs
 from storage.database import Database
 from tui_app.app import typeahead, words
+from tui_app.app.driver import ThriftyDriver
 from tui_app.app.flows import failures_shown
 from tui_app.app.screens.home import Home
 from tui_app.app.screens.tabbed import Tabbed
@@ -37,7 +38,7 @@ class Oddsmith(App[None], inherit_bindings=False):
 
     def __init__(self, db: Database, settings: Settings, run: str | None = None) -> None:
         colourless = bool(os.environ.get("NO_COLOR"))
-        super().__init__(ansi_color=colourless or None)
+        super().__init__(ThriftyDriver, ansi_color=colourless or None)
         self.db, self.settings, self._first_run = db, settings, run
         self.crash: Exception | None = None
         self.last_opened: str | None = None  # the list returns to it

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rich.cells import cell_len
 from textual.binding import ActiveBinding
 from textual.screen import Screen
 
@@ -11,7 +12,6 @@ from tui_app.app.keys import in_force, names_of, spelled
 from tui_app.app.pages.links import Cells, ink, muted, page
 from tui_app.app.screens.actions import RunActions
 from tui_app.app.widgets.canvas import Scrolling
-from tui_app.app.widgets.line import fit
 from tui_app.app.words import _
 
 
@@ -39,4 +39,4 @@ def help_for(screen: Screen[Any], title: str, about: str) -> Reading:
 
 def _row(keys: str, label: str, name: str) -> list[TextLike]:
     """Fixed widths keep the columns of every group in line."""
-    return [ink(f"{keys:14}", "accent"), fit(label, 40), muted(name)]
+    return [ink(f"{keys:13}", "accent"), label + " " * (42 - cell_len(label)), muted(name)]

@@ -66,7 +66,8 @@ def address(url: str) -> Span:
 
 def facts(pairs: Mapping[str, TextLike | None]) -> Table:
     """Names beside their values, leaving out the empty ones."""
-    return table(["", ""], [[muted(name), value] for name, value in pairs.items() if value])
+    shown = {name: ink(v, "") if isinstance(v, str) else v for name, v in pairs.items() if v}
+    return table(["", ""], [[muted(name), value] for name, value in shown.items()])
 
 
 def listing(lines: list[TextLike]) -> Listing:

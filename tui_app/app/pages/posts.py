@@ -87,7 +87,6 @@ def round_page(view: RunView, number: int) -> Report | None:
     shares = [Bar(label=name, value=share) for name, share in played.state.items()]
     return page(
         _("Round {number}: {period}", number=number, period=played.period.label),
-        section("", played.digest),
         section(_("Events"), bullets(played.events)),
         section(_("Decisions"), table(["", ""], moves)),
         section(

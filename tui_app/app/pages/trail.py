@@ -94,7 +94,7 @@ def _reached(view: RunView, trail: Trail) -> Section:
     return section(
         _("How it was reached"),
         bullets(map(translated, trail.steps), numbered=True),
-        facts({_("Leans most on"): cited(leaned.title, quotes)}) if leaned else None,
+        facts({_("Main source"): cited(leaned.title, quotes)}) if leaned else None,
         section(_("Samples"), *samples),
     )
 

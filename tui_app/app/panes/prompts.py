@@ -128,5 +128,7 @@ def _coloured(template: str) -> list[Span]:
 
 def _opening(template: str) -> str:
     """Its first paragraph of plain words, which says what the prompt is for."""
-    plain = (part.strip() for part in re.sub(r"(?s)\{%.*?%\}", "", template).split("\n\n"))
-    return next((part for part in plain if "{{" not in part[:60] and len(part) > 60), "")
+    words = re.sub(r"\{\{.*?\}\}", "…", re.sub(r"(?s)\{%.*?%\}", "", template))
+    paragraphs = words.strip().split("\n\n")
+    plain = (one for one in paragraphs if "…" not in one[:60] and len(one) > 60)
+    return next(plain, paragraphs[-1])

@@ -52,13 +52,14 @@ class Canvas(Widget):
         if resized:
             self.refresh()
             return
-        changed = [
-            Region(0, y, max(width_of(old), width_of(new)), 1)
+        widths = {
+            y: max(width_of(old), width_of(new))
             for y, (old, new) in enumerate(zip(before, self._lines, strict=True))
             if old != new
-        ]
-        changed += [Region(self.size.width - 1, y, 1, 1) for y in {*thumb_before} ^ {*self._thumb}]
-        if changed := [region for region in changed if region]:
+        }
+        # One region a line: Textual would send a line with two of them twice.
+        widths |= dict.fromkeys({*thumb_before} ^ {*self._thumb}, self.size.width)
+        if changed := [Region(0, y, width, 1) for y, width in widths.items() if width]:
             self.refresh(*changed)
 
     def _draw(self) -> None:

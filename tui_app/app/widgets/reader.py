@@ -16,11 +16,10 @@ from tui_app.app.keys import key
 from tui_app.app.pages.links import Go
 from tui_app.app.programs import show_in_pager
 from tui_app.app.widgets.canvas import Scrolling
-from tui_app.app.widgets.line import Line, Piece, centred, clip, padded, spread, wrap
-from tui_app.app.widgets.typeset import Heading, Typesetter
+from tui_app.app.widgets.line import Line, Piece, centred, clip, padded, spread, width_of, wrap
+from tui_app.app.widgets.typeset import MEASURE, Heading, Named, Typesetter
 from tui_app.app.words import N_, _
 
-MEASURE = 96  # longer lines are hard to read
 NARROWEST_MARGIN, WIDEST_MARGIN = 30, 60
 LINES_PER_SLICE = 40
 
@@ -110,10 +109,10 @@ class Reader(Scrolling):
         self.post_message(self.Moved())
 
     def _set(self, count: int = sys.maxsize) -> Typesetter:
-        width = max(20, min(MEASURE, self.size.width - 3))
-        if self._typeset is None or self._typeset.width != width:
+        room = max(20, self.size.width - 3)
+        if self._typeset is None or self._typeset.room != room:
             before, report = self._typeset, self.report or Report(title="")
-            self._typeset = Typesetter(report, width, self.search, self._guide.actors())
+            self._typeset = Typesetter(report, room, self.search, self._guide.actors())
             if before:
                 self.top, self._link = self._typeset.same_place(self.top, before), None
             self.set_timer(0.05, self._set_more)
@@ -148,7 +147,8 @@ class Reader(Scrolling):
         shown = lines[self.top : self.top + height]
         visible = _links_in(shown)
         if self._link not in visible:
-            self._link = visible[0] if visible else None
+            links = self._set(0).links  # evidence is selected before a name
+            self._link = min(visible, key=lambda at: isinstance(links[at], Named), default=None)
         if self.has_focus and self._link is not None:
             shown = [
                 [p._replace(ink=f"{p.ink} chosen") if p.target == self._link else p for p in line]
@@ -165,7 +165,8 @@ class Reader(Scrolling):
         note = list(wrap(self._guide.glimpse(self._selected()), margin - 2))[: len(shown)]
         beside = next(y for y, line in enumerate(shown) if self._link in _links_in([line]))
         for y, line in enumerate(note, min(beside, len(shown) - len(note))):
-            shown[y] = [*padded(shown[y], MEASURE + 3), Piece("│ ", "faint"), *line]
+            if width_of(shown[y]) <= MEASURE:  # a wide table keeps its place
+                shown[y] = [*padded(shown[y], MEASURE + 3), Piece("│ ", "faint"), *line]
 
     def _trail(self, width: int) -> Line:
         titles = [one.report.title for one in self._visits[-3:] if one.report and one.report.title]
@@ -252,7 +253,7 @@ class Reader(Scrolling):
         if action.endswith("_match"):
             return bool(self.search)
         if (typeset := self._typeset) and typeset.done:
-            if action in ("follow", "next_link"):
+            if action in ("follow", "next_link", "previous_link"):
                 return bool(typeset.links)
             if action == "contents":
                 return len(typeset.headings) > 1

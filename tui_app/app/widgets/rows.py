@@ -141,6 +141,9 @@ class Rows(Scrolling, Generic[T]):
             if was_current:
                 self.action_open()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "open" or len(self.items) > 0
+
     def action_open(self) -> None:
         if self.current is not None:
             self.post_message(self.Opened())

@@ -21,6 +21,7 @@ from tui_app.app.widgets.line import Line, Piece, marked, width_of, wrap
 from tui_app.app.widgets.tables import table_lines
 from tui_app.app.words import _
 
+MEASURE = 96  # longer lines of prose are hard to read
 _LETTERS = r"0-9A-Za-z\u00c0-\u052f"
 # Each group is named after its ink. A chart's second series is drawn in ◆, its third in ▲...
 _CHART_PARTS = re.compile(
@@ -56,9 +57,10 @@ class Heading:
 class Typesetter:
     """A piece's target is an index into `links`."""
 
-    def __init__(self, report: Report, width: int, search: str, actors: Mapping[str, str]) -> None:
+    def __init__(self, report: Report, room: int, search: str, actors: Mapping[str, str]) -> None:
         """`actors` has ids by name. Each one's first mention in a section becomes a link."""
-        self.report, self.width, self._search = report, width, search
+        self.report, self.room, self._search = report, room, search
+        self.width = min(MEASURE, room)
         self.lines: list[Line] = []
         self.links: list[object] = []
         self.headings: list[Heading] = []
@@ -195,7 +197,9 @@ class Typesetter:
         names = [self._marked([Piece(name, "muted")]) for name in table.columns]
         rows = [[self._marked(self._pieces(cell)) for cell in row] for row in table.rows]
         flush_right = numeric_columns(table) if any(table.columns) else [False] * len(names)
-        return table_lines(names, rows, flush_right, self.width)
+        has_links = any(p.target is not None for row in rows for cell in row for p in cell)
+        takes_the_margin = len(names) > 3 and not has_links  # a link's glimpse is shown there
+        return table_lines(names, rows, flush_right, self.room if takes_the_margin else self.width)
 
 
 def _naming(names: Iterable[str]) -> re.Pattern[str]:
