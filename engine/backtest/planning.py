@@ -33,14 +33,14 @@ def new_backtest(
     given["questions"] = located(str(given["questions"]))
     for name in {"resolutions", "actions", "out"} & given.keys():
         given[name] = str(Path(given[name]).expanduser().resolve())
-    verb = f"Scores of {Path(given['actions']).name}" if "actions" in given else "Backtest"
+    bank, log = Path(given["questions"]).name, Path(given.get("actions", "")).name
     is_chosen = "model" in settings.model_fields_set or "reading" in settings.role_models
     # A quick review follows none of the simulation's leads, so it could not show what they add.
     simulates = any("simulation" in entrant.switches for entrant in entrants)
     depth = settings.depth or ("standard" if simulates else "quick")
     given |= {
         "depth": depth,
-        "question": f"{verb} on {Path(given['questions']).name}",
+        "question": f"Scores of {log} on {bank}" if log else f"Backtest on {bank}",
         "entrants": entrants,
         "historical": True,
         "size": "embedded" if is_embedded(settings.model) else depth,

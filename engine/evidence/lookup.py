@@ -26,7 +26,7 @@ def open_library(
     if all(file.status == "skipped" for file in files):
         require_evidence(files, cutoff)
     for file in [file for file in files if file.reason][:NAMED_SKIPS]:
-        tell(f"{'Skipped' if file.status == 'skipped' else 'In'} {file.path}: {file.reason}")
+        tell(f"{'Skipped' if file.status == 'skipped' else 'A note on'} {file.path}: {file.reason}")
     if (unnamed := sum(bool(file.reason) for file in files) - NAMED_SKIPS) > 0:
         tell(f"`oddsmith ingest` has notes on {unnamed:,} more files.")
     if left_out:

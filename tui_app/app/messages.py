@@ -3,18 +3,20 @@
 They are stored in English, so that a run reads the same to scripts and the language can be
 switched at any time. `messages.zh.po` holds each one's template, with `{}` for its values.
 In a translation `{0}` is a value as it stands, and `{0!t}` one that is itself a message.
+`# post` stands for any count of posts.
 """
 
 import re
 from functools import cache, lru_cache
-from string import Formatter
 from typing import NamedTuple
 
 from tui_app.app.words import _, catalogue, language
 
 _LONGEST = 2_000  # characters; anything longer is a traceback or somebody's text
+_DEEPEST = 6  # messages within messages
 _COUNTED = re.compile(r"(?:no|([\d,]+)) ([a-z -]+?)s?")  # as `engine.runtime.text.counted` writes
-_JOINT = re.compile(r"(?<=\.) |: |; ")
+_SLOT = re.compile(r"\{(\d+)(!t)?\}")
+_JOINTS = [(".", " "), ("", "; "), ("", ": ")]  # where messages are strung together
 
 
 class _Template(NamedTuple):
@@ -34,7 +36,7 @@ class _Template(NamedTuple):
         return [*values, rest]
 
 
-class _Translator(Formatter):
+class _Translator:
     def __init__(self, name: str) -> None:
         self._known = catalogue(name)
         self._templates = [
@@ -43,22 +45,30 @@ class _Translator(Formatter):
             if "{}" in english
         ]
 
-    def convert_field(self, value: str, conversion: str | None) -> str:
-        return self.translate(_(value)) if conversion == "t" else value
+    def translate(self, text: str, depth: int = 0) -> str:
+        def inner(part: str) -> str:
+            return self.translate(part, depth + 1) if depth < _DEEPEST else part
 
-    def translate(self, text: str) -> str:
+        def filled(slot: re.Match[str]) -> str:
+            value = values[int(slot[1])]
+            return inner(_(value)) if slot[2] else value
+
         if text in self._known:
             return self._known[text]
-        if (count := _COUNTED.fullmatch(text)) and (noun := self._known.get(f"# {count[2]}")):
-            return noun.replace("#", count[1] or "0")
-        fits = [(one, values) for one in self._templates if (values := one.values_in(text))]
-        if fits:
+        if all(counts := [self._count(piece) for piece in text.split(", ")]):
+            return ", ".join(counts)
+        if fits := [(one, values) for one in self._templates if (values := one.values_in(text))]:
             template, values = min(fits, key=_outermost)
-            return self.format(template.translation, *values)
-        if joint := _JOINT.search(text):
-            before, after = text[: joint.start()], text[joint.end() :]
-            return self.translate(before) + joint[0] + self.translate(after)
+            return _SLOT.sub(filled, template.translation)
+        for end, joint in _JOINTS:
+            before, found, after = text.partition(end + joint)
+            if found:
+                return inner(before + end) + joint + inner(after)
         return text
+
+    def _count(self, text: str) -> str:
+        found = _COUNTED.fullmatch(text)
+        return self._known.get(f"# {found[2]}", "").replace("#", found[1] or "0") if found else ""
 
 
 def _outermost(fit: tuple[_Template, list[str]]) -> tuple[int, int]:
