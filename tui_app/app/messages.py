@@ -7,7 +7,7 @@ In a translation `{0}` is a value as it stands, and `{0!t}` one that is itself a
 """
 
 import re
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from tui_app.app.words import _, catalogue, language
@@ -49,7 +49,7 @@ class _Translator:
         def inner(part: str) -> str:
             return self.translate(part, depth + 1) if depth < _DEEPEST else part
 
-        def filled(slot: re.Match[str]) -> str:
+        def filled(values: list[str], slot: re.Match[str]) -> str:
             value = values[int(slot[1])]
             return inner(_(value)) if slot[2] else value
 
@@ -59,7 +59,7 @@ class _Translator:
             return ", ".join(counts)
         if fits := [(one, values) for one in self._templates if (values := one.values_in(text))]:
             template, values = min(fits, key=_outermost)
-            return _SLOT.sub(filled, template.translation)
+            return _SLOT.sub(partial(filled, values), template.translation)
         for end, joint in _JOINTS:
             before, found, after = text.partition(end + joint)
             if found:

@@ -33,7 +33,11 @@ def panel(**options: Any) -> None:
 @json_option
 @click.pass_context
 def profiles(ctx: click.Context, as_json: bool) -> None:
-    """List, edit and add the panel's members."""
+    """List, edit and add the panel's members.
+
+    \b
+      oddsmith profiles
+    """
     if ctx.invoked_subcommand:
         return
     from engine.panel.profiles import all_profiles, profiles_file
@@ -52,15 +56,19 @@ def profiles(ctx: click.Context, as_json: bool) -> None:
 
 @profiles.command("set")
 @click.argument("key", metavar="ID")
-@click.option("--name", metavar="TEXT")
+@click.option("--name", metavar="TEXT", help="What the paper calls it.")
 @click.option("--method", metavar="TEXT", help="How it investigates. A new profile needs one.")
 @click.option("--voice", metavar="TEXT", help="How it writes.")
-@click.option("--temperature", type=float, metavar="0..1")
+@click.option("--temperature", type=float, metavar="0..1", help="How freely it writes.")
 @click.option("--keywords", metavar="TEXT", help="What the embedded model searches for.")
 @click.option("--model", metavar="ID", help="A model of its own.")
 @click.option("--seated/--not-seated", default=None, help="Whether it sits on a panel by default.")
 def set_profile(key: str, **fields: Any) -> None:
-    """Change a profile, or add one."""
+    """Change a profile, or add one.
+
+    \b
+      oddsmith profiles set lawyer --method "Reads statutes, contracts and rulings."
+    """
     from engine.panel.profiles import profiles_file, save_profile
     from tui_app.cli.output import note
 
@@ -71,7 +79,11 @@ def set_profile(key: str, **fields: Any) -> None:
 @profiles.command()
 @click.argument("key", metavar="ID")
 def reset(key: str) -> None:
-    """Undo your changes to a profile, or remove one that you added."""
+    """Undo your changes to a profile, or remove one that you added.
+
+    \b
+      oddsmith profiles reset lawyer
+    """
     from engine.panel.profiles import save_profile
     from tui_app.cli.output import note
 
