@@ -11,7 +11,7 @@ from engine.evidence.words import shingles
 from storage.documents import Document
 from storage.records.evidence import Passage, SuppliedFile
 
-_SAME_SOURCE = 0.12  # the score that a passage loses once its source has been heard from
+_SAME_SOURCE = 0.18  # the score that a passage loses once its source has been heard from
 _SAME_WORDING = 0.3  # and at most, for repeating a chosen passage
 _COPY = 0.9
 
