@@ -16,9 +16,10 @@ from tui_app.app.application import Oddsmith
 
 FOLDER = Path(__file__).parents[1] / "docs" / "screenshots"
 SHOTS = {
+    "welcome": ((100, 34), ["escape"]),
     "forecast": ((100, 34), []),
-    "report": ((176, 38), ["2", "tab", "tab"]),
-    "graph": ((120, 32), ["4"]),
+    "report": ((176, 38), ["2", "tab", "tab", "tab"]),
+    "graph": ((130, 32), ["4", "j"]),
     "feed": ((120, 32), ["5"]),
 }
 

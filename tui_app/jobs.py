@@ -115,16 +115,6 @@ async def ask(run: str, text: str, actor: str) -> object:
     return await ask_run(db, row, launch.settings_of(row), text, actor or None)
 
 
-def record(most: int) -> object:
-    """The track record with its lists cut to the `most` soonest, and their whole lengths."""
-    from engine.forecast.after.track import track_record
-
-    track = track_record(database())
-    lengths = {"due": len(track.due), "open": len(track.open)}
-    track.due, track.open = track.due[:most], track.open[:most]
-    return {"track": track, "lengths": lengths}
-
-
 def score(ticker: str, data: str, strict: str) -> object:
     from engine.equity.scoring.score import score_ticker
 
@@ -146,8 +136,7 @@ def routes(run: str, source: str, target: str | None, day: str | None) -> object
 
 
 JOBS: dict[str, Callable[..., Any]] = {
-    job.__name__: job
-    for job in (command, start, draft, probe, ollama, trial, ask, record, score, routes)
+    job.__name__: job for job in (command, start, draft, probe, ollama, trial, ask, score, routes)
 }
 
 

@@ -1,6 +1,10 @@
 import asyncio
+import re
 
-from tests.equity.support import script, write_company
+from engine.documents.report import spans
+from tests.equity.support import card_of, script, write_company
+from tui_app.app import words
+from tui_app.app.pages.equity import scorecard_page
 
 
 async def test_a_stocks_verdict_scorecard_and_debate(cli, model, terminal, tmp_path):
@@ -28,4 +32,15 @@ async def test_a_screen_and_a_portfolio_open_to_their_reasons(cli, terminal, tmp
     async with terminal(review.json["run"]) as user:
         await user.sees("待分析", "投资组合", "100.0%")
         await user.press("enter")
-        await user.sees("It has no saved analysis.", "NOK 60.00")
+        await user.sees("没有已保存的分析。", "NOK 60.00")
+
+
+def test_a_scorecard_is_put_in_chinese_but_for_names_and_symbols(tmp_path):
+    words.speak("zh")
+    try:
+        page = scorecard_page(card_of(tmp_path))
+    finally:
+        words.speak("en")
+    shown = " ".join(span.text for span in spans(page.sections))
+    assert "净资产收益率" in shown and page.title == "Fjord Pumps ASA (FJORD.OL)"
+    assert set(re.findall(r"\b[A-Z]?[a-z]{3,}\b", shown)) == {"fjord", "csv"}

@@ -11,6 +11,7 @@ from storage.records.report import ReportDraft
 from storage.records.research import Part
 from storage.records.runtime import Draft
 from tests.app.sample import QUOTE, add_run
+from tui_app.app.messages import translated
 
 
 def highlighted(user):
@@ -187,3 +188,18 @@ async def test_the_mouse_scrolls_and_a_resize_keeps_the_place(db, terminal):
         await user.loses("Chapter 7 ─")
         await user.click("[1]")
         await user.sees("Board minutes")
+
+
+async def test_the_log_is_read_and_filtered_in_chinese(db, terminal):
+    run = add_run(db).id
+    events.add(db, run, Event(at=0, stage="research", text="Cancelled."))
+    async with terminal(run) as user:
+        await user.press("f2", "6")
+        said = translated("Cancelled.")
+        assert not said.isascii()
+        await user.press("slash")
+        await user.type(said[:2])
+        await user.press("enter")
+        await user.sees(said, "1 行")
+        await user.press("enter")
+        await user.sees(said, "Cancelled.")

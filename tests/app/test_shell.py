@@ -54,6 +54,9 @@ async def test_no_color_draws_no_colour_and_still_shows_the_cursor(db, terminal,
             styles = [one.style for strip in user.strips() for one in strip if one.style]
             assert all(c is None or c.is_default for s in styles for c in (s.color, s.bgcolor))
             assert any(style.reverse for style in styles)
+        await user.press("escape", "D", "right")
+        [buttons] = [strip for strip in user.strips() if "Go back" in strip.text]
+        assert [one.text.strip() for one in buttons if one.style.reverse] == ["Go back"]
 
 
 async def test_keys_can_be_moved_found_and_clicked(db, terminal):

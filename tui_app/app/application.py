@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from typing import Any
 
 from textual import events
@@ -27,6 +28,7 @@ from tui_app.app.wording import joined, status, title_of
 from tui_app.app.words import _
 
 POLL_SECONDS = 0.4
+REST = 20  # times as long as a reload took, so that a very long list leaves time for keys
 WATCHED = 30  # the newest runs, whose endings are announced
 
 
@@ -43,7 +45,7 @@ class Oddsmith(App[None], inherit_bindings=False):
         self.crash: Exception | None = None
         self.last_opened: str | None = None  # the list returns to it
         self.animation_level = "none"
-        self._version = db.data_version()
+        self._version, self._resting_until = db.data_version(), 0.0
         self.going = self._runs_going()
         self.keys_waiting: asyncio.Queue[events.Event] = asyncio.Queue()
         words.speak(settings.interface_language)
@@ -78,12 +80,15 @@ class Oddsmith(App[None], inherit_bindings=False):
 
     def _poll(self) -> None:
         with failures_shown(self):
+            if (started := time.monotonic()) < self._resting_until:
+                return
             version, screen = self.db.data_version(), self.screen
             has_changed, self._version = version != self._version, version
             if has_changed or self.going:
                 self._announce_endings()
             if isinstance(screen, Tabbed) and (has_changed or screen.is_live()):
                 screen.reload()
+            self._resting_until = started + min(5, REST * (time.monotonic() - started))
 
     def _runs_going(self) -> set[str]:
         return {

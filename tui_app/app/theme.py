@@ -42,6 +42,7 @@ PALETTES[COLOURLESS] = dict.fromkeys(PALETTES["dark"], "ansi_default")
 _INKS = {
     "cursor": "on {panel}",
     "resting": "on {surface}",
+    "button": "on {panel}",
     "chosen": "bold not underline {background} on {accent}",
     "match": "#1c1c1c on #ffd75f",
     "quoted": "#1c1c1c on #ffd75f",
@@ -50,6 +51,8 @@ _INKS = {
 _COLOURLESS_INKS = {
     "cursor": "reverse",
     "resting": "underline",
+    "button": "underline",
+    "link": "underline",
     "chosen": "bold reverse",
     "match": "bold underline",
     "quoted": "bold underline",

@@ -28,6 +28,7 @@ ENGINE_WORDS = (
     *(N_("debate"), N_("clarify"), N_("inception"), N_("exploration"), N_("convergence")),
     *(N_("panel"), N_("analogy")),
     *(N_("equity"), N_("figures"), N_("analysts"), N_("reviews"), N_("verdict"), N_("article")),
+    *(N_("sentiment"), N_("news"), N_("fundamentals"), N_("local"), N_("legal"), N_("trap")),
     *(N_("screen"), N_("shortlist"), N_("portfolio"), N_("holdings"), N_("refresh")),
     *(N_("primary"), N_("edited"), N_("needs corroboration"), N_("rejected")),
     *(N_("documented"), N_("claimed"), N_("contested"), N_("inferred")),
@@ -37,6 +38,8 @@ ENGINE_WORDS = (
     *(N_("history"), N_("values"), N_("incentives"), N_("motivations"), N_("capabilities")),
     *(N_("constraints"), N_("preferences"), N_("allies"), N_("opponents")),
     *(N_("decision process"), N_("current actions"), N_("plans"), N_("investments")),
+    *(N_("objectives"), N_("beliefs"), N_("decision style"), N_("means"), N_("doing now")),
+    N_("relations"),
     *(N_("track record"), N_("likely actions"), N_("red lines"), N_("knowledge")),
 )
 

@@ -91,7 +91,7 @@ class Form(Dialog[Any]):
         """Show which button Enter presses."""
         shown = [one for one in self.query("#buttons Push").results(Push) if one.display]
         for button in shown:
-            button.resting = "cursor bold accent" if button is shown[0] else "cursor"
+            button.resting = "button bold accent" if button is shown[0] else "button"
             button.repaint()
 
     def input(self, name: str) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from engine.documents.charts import percent
 from engine.documents.report import Report, Span, TextLike, cited, paragraph, section, table
+from engine.runtime.text import capitalised
 from storage.records.base import Record
 from storage.records.graph import Node, tag
 from storage.records.research import DIMENSIONS, Actor
@@ -76,7 +77,7 @@ def persona_page(view: RunView, persona_id: str) -> Report | None:
         _("Wants"): persona.interest,
         _("Power"): percent(persona.power),
         _("Voice"): persona.voice,
-        **{_(name): text for name, text in persona.traits.items()},
+        **{capitalised(_(name)): text for name, text in persona.traits.items()},
         _("Knows"): "\n".join(persona.knows),
     }
     posts = view.load(Post, search=tag(persona.id), limit=MOST_POSTS + 1)

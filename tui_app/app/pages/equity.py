@@ -1,6 +1,8 @@
 """A stock's verdict, scorecard and debate, in the report's own sections."""
 
+import re
 from collections.abc import Iterable
+from functools import cache
 
 from engine.documents.report import Report, Section, Span, Text, has_content, section
 from engine.documents.rewrite import reworded
@@ -12,26 +14,23 @@ from engine.equity.analysis.sections import (
 )
 from engine.equity.scoring.section import figures_section, scorecard_sections
 from engine.equity.wording import title_of
+from engine.runtime.text import capitalised
 from storage.records.equity import Analysis, Argument, Scorecard
 from tui_app.app.messages import translated
 from tui_app.app.pages.links import facts, ink, page
 from tui_app.app.view import RunView
-from tui_app.app.words import N_, _, language
+from tui_app.app.words import N_, _, catalogue, language
 
 INKS = {"BUY": "good", "ADD": "good", "SELL": "bad", "DO NOT INITIATE": "bad", "REVIEW": "warn"}
 _RESULTS = {"pass": "good", "marginal": "warn", "unknown": "warn", "fail": "bad"}
-# The engine's headings and labels, which are shown in the interface's language.
-_LABELS = {
+_SENTENCE = re.compile(r"\S.*?(?:\.(?= |$)|(?=\s*$))")
+# The engine's words for a result, which lists show through `_`.
+RESULT_WORDS = (
     *(N_("BUY"), N_("HOLD"), N_("DO NOT INITIATE"), N_("SELL"), N_("REVIEW"), N_("ADD")),
     *(N_("WATCH"), N_("ANALYSE"), N_("NONE"), N_("held"), N_("watchlist"), N_("candidate")),
-    *(N_("no data"), N_("filtered"), N_("passed"), N_("failed"), N_("quick"), N_("full")),
-    *(N_("Scorecards"), N_("Gates and flags"), N_("Figures"), N_("Valuation"), N_("Debate")),
-    *(N_("Risk views"), N_("Reviews"), N_("Analysts"), N_("Valuation range"), N_("Scorecard")),
-    *(N_("Line"), N_("Points"), N_("Test"), N_("Inputs"), N_("Gate"), N_("Result"), N_("Detail")),
-    *(N_("Flag"), N_("Effect"), N_("Figure"), N_("Value"), N_("Period"), N_("Working")),
-    *(N_("pass"), N_("marginal"), N_("unknown"), N_("fail"), N_("By the rules:")),
-    *(N_("Bull"), N_("Bear"), N_("Bull's reply"), N_("Bear's reply"), N_("Manager")),
-}
+    *(N_("no data"), N_("filtered"), N_("passed")),
+    *(N_("pass"), N_("marginal"), N_("unknown"), N_("fail")),
+)
 
 
 def stock_page(title: str, sections: Iterable[Section]) -> Report:
@@ -40,16 +39,37 @@ def stock_page(title: str, sections: Iterable[Section]) -> Report:
     def shown(line: Text) -> Text:
         return [one if one.citations or one.verbatim else _shown(one) for one in line]
 
-    return reworded(page(title, *sections), shown)
+    return reworded(page("", *sections), shown).model_copy(update={"title": title})
 
 
 def _shown(span: Span) -> Span:
     if colour := INKS.get(span.text) or _RESULTS.get(span.text):
         return ink(_(span.text), f"{colour} bold" if span.bold else colour)
-    if language() == "en" or not (words := span.text.strip()):
-        return span
-    ours = _(words) if words in _LABELS else translated(words)
-    return span.model_copy(update={"text": span.text.replace(words, ours)})
+    return span.model_copy(update={"text": in_our_language(span.text)})
+
+
+def in_our_language(text: str) -> str:
+    """Sentence by sentence, then the names of figures wherever they stand."""
+    if language() == "en":
+        return text
+    known, terms = catalogue(f"stocks.{language()}"), _terms(language())
+
+    def term(found: re.Match[str]) -> str:
+        return known.get(found[0]) or known.get(found[0][0].lower() + found[0][1:], found[0])
+
+    def sentence(found: re.Match[str]) -> str:
+        return known.get(found[0]) or terms.sub(term, translated(_(found[0]), "stocks"))
+
+    return _SENTENCE.sub(sentence, text)
+
+
+@cache
+def _terms(code: str) -> re.Pattern[str]:
+    """Whole words that are no part of a file's name, with a capital only at the start."""
+    terms = sorted((one for one in catalogue(f"stocks.{code}") if "{}" not in one), key=len)[::-1]
+    first = "|".join(re.escape(capitalised(one)) for one in terms)
+    later = "|".join(re.escape(one) for one in terms if not one[0].isupper() or one[1].isupper())
+    return re.compile(rf"(?:^(?:{first})|(?<![A-Za-z_./])(?:{later}))(?![A-Za-z_/]|\.[a-z])")
 
 
 def analysis_of(view: RunView, ticker: str | None = None) -> Analysis | None:

@@ -119,7 +119,12 @@ def history(view: RunView, forecast: Forecast) -> Section | None:
     line = charts.Series(name="Oddsmith", points=[(r.date, r.probability) for r in revisions])
     spans_days = len({one.date for one in revisions}) > 1
     rows: Cells = [
-        [str(one.date), percent(one.probability), _(one.cause), cited(one.why, one.citations)]
+        [
+            str(one.date),
+            percent(one.probability),
+            _(one.cause),
+            cited(translated(one.why), one.citations),
+        ]
         for one in revisions
     ]
     return section(

@@ -6,11 +6,11 @@ from engine.documents.report import Report, section
 from engine.equity.analysis.sections import argument_sections
 from engine.equity.wording import amount, title_of
 from storage.records.equity import Advice, Argument, Scorecard, Screened
-from tui_app.app.messages import translated
 from tui_app.app.pages.equity import (
     INKS,
     all_about,
     analysis_of,
+    in_our_language,
     scorecard_page,
     stock_page,
     verdict_sections,
@@ -85,7 +85,7 @@ class PortfolioPane(ListPane[Advice]):
 
     def row(self, item: Advice, width: int) -> list[Line]:
         weight = _(item.place) if item.weight is None else f"{item.weight:.1%}"
-        why = " " * _RESULT_WIDTH + clip(translated(item.reason), width - _RESULT_WIDTH)
+        why = " " * _RESULT_WIDTH + clip(in_our_language(item.reason), width - _RESULT_WIDTH)
         return [_line(item.action, item.id, item.name, [weight], width), [Piece(why, "muted")]]
 
     def detail(self, item: Advice) -> Report:

@@ -103,10 +103,13 @@ class GraphPane(ListPane[Node]):
             await self._show_routes(_("What {name} sets off", name=start.name), start.id, None)
 
     async def _show_routes(self, title: str, source: str, target: str | None) -> None:
-        self.notify(_("Working…"), timeout=1)
-        found = await child.job(
-            self.view.db, "routes", run=self.view.id, source=source, target=target, day=self.day
-        )
+        self.notify(_("Working…"), timeout=60)
+        try:
+            found = await child.job(
+                self.view.db, "routes", run=self.view.id, source=source, target=target, day=self.day
+            )
+        finally:
+            self.app.clear_notifications()
         routes = {
             heading: [[Edge.model_validate(edge) for edge in route] for route in found[kind]]
             for kind, heading in (("causal", _("Causal chains")), ("paths", _("Shortest paths")))

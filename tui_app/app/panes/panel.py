@@ -1,7 +1,7 @@
 """A research panel at work: a card for each member, and who asked whom what."""
 
 from engine.documents.report import Report, Span, bold, bullets, cited, section
-from storage.records.panel import SCRIBE, Exchange, Member, Point, Standing
+from storage.records.panel import Exchange, Member, Point, Standing
 from tui_app.app.pages.links import facts, muted, page
 from tui_app.app.panes.base import ListPane
 from tui_app.app.widgets.line import Line, Piece, clip, spread
@@ -15,6 +15,10 @@ ACTIVITIES = {
     "done": (N_("✓ done"), "good"),
     "failed": (N_("✗ dropped out"), "bad"),
 }
+USUAL_MEMBERS = (
+    *(N_("Curious teenager"), N_("Sceptical academic"), N_("Creative artist")),
+    *(N_("Pragmatic engineer"), N_("Philosopher"), N_("Data analyst"), N_("Scribe")),
+)
 
 
 class MembersPane(ListPane[Member]):
@@ -43,7 +47,7 @@ class MembersPane(ListPane[Member]):
         if ink == "accent" and not self.view.is_live:
             label, ink = ACTIVITIES["waiting"]
         number = Piece(" · " + _("round {round}", round=member.round), "muted")
-        name = Piece(clip(member.name, width - 26), "bold")
+        name = Piece(clip(_(member.name), width - 26), "bold")
         holds = member.position or next((point.text for point in member.points), "")
         return [
             spread([name], [Piece(_(label), ink), number], width),
@@ -63,7 +67,7 @@ class MembersPane(ListPane[Member]):
             one for one in self.view.load(Exchange) if member.name in (one.asker, one.asked)
         ]
         return page(
-            member.name,
+            _(member.name),
             section(_("Position"), member.position, bullets(map(_cited, member.points))),
             section(
                 _("Exchanges"),
@@ -103,8 +107,7 @@ class ExchangesPane(ListPane[Exchange]):
 
 
 def _route(exchange: Exchange) -> str:
-    asker = _("Scribe") if exchange.asker == SCRIBE else exchange.asker
-    return f"{asker} → {exchange.asked}"
+    return f"{_(exchange.asker)} → {_(exchange.asked)}"
 
 
 def _answer(exchange: Exchange, is_live: bool) -> Span:

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import closing
 
 from engine.documents.charts import percent
 from engine.documents.report import Report, Table, paragraph, section, table
-from engine.forecast.after.track import Pending, TrackRecord
-from tui_app import child
+from engine.forecast.after.track import Pending, TrackRecord, track_record
+from storage.database import Database
 from tui_app.app.dialogs.scoring import outcome_form
 from tui_app.app.flows import flow
 from tui_app.app.pages.links import Cells, link, muted, page
@@ -40,12 +41,11 @@ class RecordPane(PagePane):
 
     @flow
     async def _load(self) -> None:
-        """In a child, because scoring hundreds of runs takes seconds."""
+        """In a thread, because scoring hundreds of runs takes longer than a key may wait."""
         try:
             while self._stale:
                 self._stale = False
-                found = await child.job(self.oddsmith.db, "record", most=MOST_LISTED)
-                self._track, self._lengths = TrackRecord(**found["track"]), found["lengths"]
+                self._track = await asyncio.to_thread(_scored, self.oddsmith.db)
                 self.reader.reload()
                 await asyncio.sleep(REST if self._stale else 0)
         finally:
@@ -87,7 +87,8 @@ class RecordPane(PagePane):
             "{resolved} resolved · {voided} void · {due} due · {open} open",
             resolved=track.resolved,
             voided=track.voided,
-            **self._lengths,
+            due=len(track.due),
+            open=len(track.open),
         )
         return page(
             "",
@@ -109,6 +110,11 @@ class RecordPane(PagePane):
         self.oddsmith.open_run(pending.run)
 
 
+def _scored(db: Database) -> TrackRecord:
+    with closing(db):  # this thread's connection
+        return track_record(db)
+
+
 def _listed(pending: list[Pending], follow: Callable[[Pending], None]) -> Table:
     rows: Cells = [
         [
@@ -116,6 +122,6 @@ def _listed(pending: list[Pending], follow: Callable[[Pending], None]) -> Table:
             percent(one.forecast.probability),
             one.forecast.statement,
         ]
-        for one in pending
+        for one in pending[:MOST_LISTED]
     ]
     return table([_("Resolves"), _("Chance"), _("Statement")], rows)

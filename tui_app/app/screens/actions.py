@@ -114,7 +114,7 @@ class RunActions(Tabbed):
             ),
             _its_model(row),
         ]
-        less = _("Finished calls are not paid for again, so it will take less than this.")
+        less = _("Finished calls are not paid for again.")
         intro = f"{clip(translated(row.reason), 200)} {less}".strip()
         await run_command(self.oddsmith, _("Resume the run"), intro, fields, "resume", row.id)
 

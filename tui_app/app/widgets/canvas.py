@@ -17,7 +17,7 @@ from tui_app.app.widgets.line import Line, Piece, width_of
 from tui_app.app.words import N_
 
 WHEEL_LINES = 3
-_INVISIBLE_ON_SPACES = {"bold", "muted", "faint", "accent", "link", "good", "warn", "simulated"}
+_INVISIBLE_ON_SPACES = {"bold", "muted", "faint", "accent", "good", "warn", "simulated"}
 _SPACES = str.maketrans("\n\t", "  ")
 
 

@@ -113,7 +113,7 @@ class Push(Canvas, can_focus=True):
         Binding("left", "app.focus_previous"),
     ]
 
-    def __init__(self, label: str, press: Callable[[], object], resting: str = "cursor") -> None:
+    def __init__(self, label: str, press: Callable[[], object], resting: str = "button") -> None:
         super().__init__()
         self._label, self._press, self.resting = label, press, resting
 

@@ -11,9 +11,8 @@ from rich.cells import cell_len, chop_cells
 from engine.runtime.text import one_line, printable
 
 # Where a line may end: after a space, or after an ideograph unless closing punctuation follows.
-_BREAK = re.compile(
-    r"(?s).*(?:[ ]|[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef](?=[^，。、；：！？）”》」\[]))"
-)
+_IDEOGRAPH = r"[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]"
+_BREAK = re.compile(rf"(?s).*(?:[ ]|{_IDEOGRAPH}(?<![（《「])(?=[^，。、；：！？）”》」\[]))")
 
 
 class Piece(NamedTuple):
