@@ -8,11 +8,13 @@ nothing left to do, so each release is one link. The second is timed against tha
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from collections import Counter
 from pathlib import Path
 
 import psutil
@@ -49,6 +51,14 @@ class Lockstep:
                 gate.set()
 
 
+def full_cast(asked):
+    """Always as many actors as are asked for, however few full names the sources hold."""
+    names = Counter(re.findall(r"(?<=[a-z] )[A-Z][a-z]+(?: [A-Z][a-z]+)*", asked.user))
+    member = {"aliases": [], "role": "A party", "interest": "It wants its way.", "power": 0.5}
+    wanted = asked.schema["properties"]["actors"]["maxItems"]
+    return {"actors": [member | {"name": n} for n, _ in names.most_common(wanted)], "relations": []}
+
+
 def run(model, web, *flags, drive=None):
     """The command's JSON, when it first had a probability, its seconds and its peak MB."""
     options = ["--web", "--as-of", AS_OF, "--concurrency", "64", "--json", *model.flags, *flags]
@@ -74,7 +84,7 @@ def run(model, web, *flags, drive=None):
 def main(corpus, latency=5):
     rows = [json.loads(line) for line in Path(corpus).read_text(encoding="utf-8").splitlines()]
     with ModelServer() as model, WebServer([r for r in rows if r["date"] <= AS_OF]) as web:
-        script(model)
+        script(model).replies["Cast"] = full_cast
         estimate = run(model, web, "--dry-run")[0]["estimate"]
         model.intercept = lockstep = Lockstep()
         answered = run(model, web, drive=lockstep.drive)[1]
