@@ -54,7 +54,7 @@ def add_large_runs(db, environment):
             subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
         _multiply(db, lifecycle.find(db, name).id, COUNTS.get(name, {}))
     for number in range(PAST_RUNS):
-        add_run(db, f"{number:08x}", posts=0, lines=0, words=200)
+        add_run(db, f"{number:08x}", chance=(1 + number % 97) / 100, posts=0, lines=0, words=200)
 
 
 def _multiply(db, run, counts):
