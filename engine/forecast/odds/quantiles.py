@@ -1,7 +1,7 @@
 """The answer to a "how much" or "when" question: percentiles, pooled and put in order."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
@@ -23,7 +23,7 @@ def pooled_quantiles(
     if backwards := sum(list(one) != sorted(one) for one in samples):
         repairs.append(f"Repair: put the percentiles of {counted(backwards, 'sample')} in order.")
     pooled = [median(column) for column in zip(*map(sorted, samples), strict=True)]
-    values = [_within_rungs(*pair, main, others) for pair in zip(LEVELS, pooled, strict=True)]
+    values = _through_rungs(pooled, list(_rungs(main, others)))
     if values != pooled:
         repairs.append("Coherence: moved percentiles to agree with the yes/no forecasts.")
     is_date = main.answer_type == "when"
@@ -51,21 +51,44 @@ def shown_value(main: Forecast, value: float) -> str:
     return amount(value, main.unit)
 
 
-def _within_rungs(level: float, value: float, main: Forecast, others: Sequence[Forecast]) -> float:
-    """A 30% chance of 5 or less puts the 25th percentile at or below 5, and the median above."""
+def _rungs(main: Forecast, others: Sequence[Forecast]) -> Iterator[tuple[float, float]]:
+    """The yes/no forecasts on the same quantity, each as a level and a value, like a percentile."""
     for other in filter(lambda one: same_metric(main, one), others):
         if main.answer_type == "when" and other.any_time and other.threshold is None:
-            mark, below = float(other.resolves_on.toordinal()), other.probability
+            yield other.probability, float(other.resolves_on.toordinal())
         elif (
             main.answer_type == "how_much"
             and other.threshold is not None
             and not other.any_time
             and other.resolves_on == main.resolves_on
         ):
-            mark, chance = other.threshold, other.probability
-            below = chance if other.comparison == "at most" else 1 - chance
-        else:
-            continue
-        if abs(level - below) > 1e-9:
-            value = min(value, mark) if level < below else max(value, mark)
-    return value
+            chance = other.probability
+            yield chance if other.comparison == "at most" else 1 - chance, other.threshold
+
+
+def _through_rungs(pooled: list[float], rungs: list[tuple[float, float]]) -> list[float]:
+    """A 30% chance of 5 or less puts the 25th percentile at or below 5, and the median above.
+
+    Those that disagree are read off the rest, since piling them on 5 would claim a precision that
+    no sample had.
+    """
+    agreeing = [
+        (level, value)
+        for level, value in zip(LEVELS, pooled, strict=True)
+        if all(
+            value == mark or round(level - below, 9) * (value - mark) > 0 for below, mark in rungs
+        )
+    ]
+    if len(agreeing) == len(pooled):
+        return pooled
+    from numpy import interp
+
+    levels, values = zip(*sorted(agreeing + rungs), strict=True)
+
+    def placed(level: float, own: float) -> float:
+        nearest = min(max(level, levels[0]), levels[-1])
+        known, was = interp(nearest, levels, values), interp(nearest, LEVELS, pooled)
+        # Past the outermost known point the samples' spacing is kept, but not through zero.
+        return float(known * own / was if 0 <= own < was and known > 0 else known + own - was)
+
+    return list(map(placed, LEVELS, pooled))

@@ -122,8 +122,20 @@ def test_percentiles_agree_with_a_threshold_forecast():
     quantiles, repairs = pooled_quantiles(
         forecast(answer_type="how_much"), [[1, 2, 3, 11, 12]], [rung], JUNE
     )
-    assert [one.value for one in quantiles] == [1, 2, 10, 11, 12]
+    assert [one.value for one in quantiles] == pytest.approx([1, 2, 10 + 0.1 / 0.35, 11, 12])
     assert "Coherence" in repairs[0]
+
+
+@given(st.floats(0.01, 0.99), st.floats(1, 10_000))
+def test_percentiles_that_a_threshold_moves_stay_spread_out_and_positive(chance, threshold):
+    rung = forecast(threshold=threshold, probability=chance)
+    quantiles, _ = pooled_quantiles(
+        forecast(answer_type="how_much"), [[700, 790, 880, 970, 1060]], [rung], JUNE
+    )
+    low, high = quantiles[0].value, quantiles[-1].value
+    assert low > 0 and high - low >= min(360, low / 2) * 0.5
+    for one in quantiles:
+        assert round(one.level - (1 - chance), 6) * (one.value - threshold) >= -1e-6
 
 
 def test_recalibration_needs_a_win_on_held_out_forecasts():
