@@ -152,6 +152,7 @@ async def test_a_requote_moves_the_price_or_keeps_the_old_one(web, open_run):
     run = await open_run(**web.settings)
     markets = [held("polymarket", "0"), held("kalshi"), held("polymarket"), held("manifold")]
     assert [(await requote(run, each)).probability for each in markets] == [0.4, 0.71, 0.5, 0.5]
+    assert (await requote(run, markets[0])).history[-1].value == 0.4
 
 
 @pytest.mark.parametrize(
