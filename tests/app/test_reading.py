@@ -1,4 +1,5 @@
 import base64
+import datetime as dt
 
 from textual.events import MouseScrollDown
 
@@ -7,6 +8,7 @@ from engine.runtime.ownership import own
 from storage import events, runs, stages
 from storage.events import Event
 from storage.records import store
+from storage.records.forecast import Forecast, Option, Quantile
 from storage.records.report import ReportDraft
 from storage.records.research import Part
 from storage.records.runtime import Draft
@@ -203,3 +205,22 @@ async def test_the_log_is_read_and_filtered_in_chinese(db, terminal):
         await user.sees(said, "1 行")
         await user.press("enter")
         await user.sees(said, "Cancelled.")
+
+
+async def test_an_answer_that_is_no_probability_is_headed_by_its_median_or_leader(db, terminal):
+    days = [dt.date(2031, month, 9) for month in (1, 2, 3, 4, 5)]
+    kinds = {
+        "how_much": {
+            "quantiles": [Quantile(level=0.5, value=n, text=f"{n} TEU") for n in range(5)]
+        },
+        "when": {"quantiles": [Quantile(level=0.5, value=d.toordinal(), text="") for d in days]},
+        "who": {
+            "options": [Option(name="Ada", probability=0.3), Option(name="Bo", probability=0.7)]
+        },
+    }
+    for kind, answer in kinds.items():
+        [main] = store.load(db, add_run(db, kind).id, Forecast)
+        store.save(db, kind, "forecast", [main.model_copy(update=answer | {"answer_type": kind})])
+    async with terminal() as user:
+        await user.sees("2 TEU", "2031-03-09", " Bo ")
+        assert "42%" not in user.text

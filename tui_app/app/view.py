@@ -1,11 +1,13 @@
 """One run, as panes and pages read it."""
 
+import datetime as dt
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from engine.documents.charts import percent
 from engine.documents.report import Report
 from engine.runtime import lifecycle
+from engine.runtime.text import one_line
 from storage import stages
 from storage.database import Database
 from storage.records import store
@@ -30,13 +32,20 @@ def answer_of(db: Database, row: RunRow) -> Forecast | None:
 
 
 def headline(db: Database, row: RunRow) -> str:
-    """The run's answer in a word: a probability, or a stock's verdict."""
+    """The run's answer in a word: a probability, a median, the leader, or a stock's verdict."""
     if row.workflow == "equity":
         from storage.records.equity import Analysis
 
         return next((_(one.verdict) for one in store.load(db, row.id, Analysis)), "")
-    answer = answer_of(db, row)
-    return percent(answer.probability) if answer else ""
+    if not (answer := answer_of(db, row)):
+        return ""
+    if answer.options:
+        return one_line(max(answer.options, key=lambda option: option.probability).name)
+    if answer.quantiles:
+        median = answer.quantiles[len(answer.quantiles) // 2]
+        is_date = answer.answer_type == "when"
+        return str(dt.date.fromordinal(round(median.value))) if is_date else one_line(median.text)
+    return percent(answer.probability)
 
 
 class RunView:

@@ -74,9 +74,11 @@ def terms(view: RunView, forecast: Forecast) -> Section:
 def shares(forecast: Forecast) -> list[Section]:
     bars = [charts.Bar(label=one.name, value=one.probability) for one in forecast.options]
     quantiles = [[percent(one.level), one.text] for one in forecast.quantiles]
+    is_date = forecast.answer_type == "when"
+    heads = [_("Chance by then"), _("Date")] if is_date else [_("Chance of less"), _("Value")]
     return [
         section("", charts.BarChart(title=_("Options"), bars=bars)),
-        section("", table([_("Chance of less"), _("Value")], quantiles)),
+        section("", table(heads, quantiles)),
     ]
 
 

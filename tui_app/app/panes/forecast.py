@@ -49,7 +49,7 @@ class ForecastPane(PagePane):
                 trail.terms(view, main),
                 *trail.shares(main),
             ),
-            section(_("Scenarios"), scenario_chart(view)),
+            section(_("Scenarios"), None if main.options else scenario_chart(view)),
             section(
                 _("Forecasts"),
                 table([_("Chance"), _("Spread"), _("Statement"), _("Resolves")], rows),

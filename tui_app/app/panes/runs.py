@@ -163,11 +163,11 @@ def _kind(row: RunRow) -> str:
 def _columns(status: Piece, question: Line, answer: str, cost: str, when: str, width: int) -> Line:
     when = f"  {fit(when, 11)}" if width >= 90 else ""
     *label, words = question
-    room = width - 29 - (13 if when else 0) - width_of(label)
+    room = width - 33 - (13 if when else 0) - width_of(label)
     return [
         status._replace(text=fit(status.text, 13)),
         *label,
         Piece(fit(words.text, room)),
-        Piece(" " + fit(answer, 6, right=True), "bold accent"),
+        Piece(" " + fit(answer, 10, right=True), "bold accent"),
         Piece(fit(cost, 9, right=True) + when, "muted"),
     ]

@@ -95,14 +95,13 @@ class RunScreen(RunActions):
         answer: Line = []
         if self._answer:
             answer = [Piece("" if finished else _("provisional") + " ", "muted")]
-            answer.append(Piece(f" {self._answer} ", "chosen"))
+            answer.append(Piece(f" {clip(self._answer, width // 4)} ", "chosen"))
         question = Piece(clip(wording.title_of(row), width - width_of(answer) - 2), "bold")
         lines = [spread([question], answer, width), self._meter(width)]
         if row.reason and not self.view.is_live:
-            reason = [
-                Piece(clip(translated(row.reason), 2 * width - 20), wording.status(row.status).ink)
-            ]
-            lines += wrap(reason, width)
+            room = width if finished else 2 * width - 20  # a report says what it lacks
+            reason = Piece(clip(translated(row.reason), room), wording.status(row.status).ink)
+            lines += wrap([reason], width)
         if not finished or self.app.size.height >= TALL:
             lines += self._timeline(width)
         return lines
