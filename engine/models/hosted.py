@@ -42,6 +42,8 @@ def load_litellm() -> Any:
     litellm.telemetry = False
     litellm.suppress_debug_info = True
     litellm.drop_params = True
+    # Its own pricing is half its work on a call, has no switch, and is not what our meter reads.
+    litellm.Logging.response_cost_calculator = lambda *_, **__: None
     for logger in ("LiteLLM", "LiteLLM Router"):
         logging.getLogger(logger).disabled = True
     return litellm
