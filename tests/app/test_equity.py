@@ -1,10 +1,14 @@
 import asyncio
 import re
 
+import pytest
+
 from engine.documents.report import spans
-from tests.equity.support import card_of, script, write_company
+from engine.equity.scoring.score import score
+from tests.equity.support import THESIS, card_of, load, script, write_company
+from tests.equity.test_recorded import EXPECTED as RECORDED
 from tui_app.app import words
-from tui_app.app.pages.equity import scorecard_page
+from tui_app.app.pages.equity import in_our_language, scorecard_page
 
 
 async def test_a_stocks_verdict_scorecard_and_debate(cli, model, terminal, tmp_path):
@@ -44,3 +48,16 @@ def test_a_scorecard_is_put_in_chinese_but_for_names_and_symbols(tmp_path):
     shown = " ".join(span.text for span in spans(page.sections))
     assert "净资产收益率" in shown and page.title == "Fjord Pumps ASA (FJORD.OL)"
     assert set(re.findall(r"\b[A-Z]?[a-z]{3,}\b", shown)) == {"fjord", "csv"}
+
+
+@pytest.mark.parametrize("ticker", RECORDED)
+def test_so_is_each_recorded_stock_and_an_unknown_sentence_stays_whole(shared, ticker):
+    unknown = "Ask the broker for the price of the shares."
+    words.speak("zh")
+    try:
+        page = scorecard_page(score(load(shared / "recorded" / "yahoo", ticker), THESIS))
+        assert in_our_language(unknown) == unknown
+    finally:
+        words.speak("en")
+    shown = " ".join(span.text for span in spans(page.sections))
+    assert set(re.findall(r"\b[A-Z]?[a-z]{3,}\b", shown)) <= {"Yahoo", "rate"}

@@ -24,6 +24,7 @@ from tui_app.app.words import N_, _, catalogue, language
 INKS = {"BUY": "good", "ADD": "good", "SELL": "bad", "DO NOT INITIATE": "bad", "REVIEW": "warn"}
 _RESULTS = {"pass": "good", "marginal": "warn", "unknown": "warn", "fail": "bad"}
 _SENTENCE = re.compile(r"\S.*?(?:\.(?= |$)|(?=\s*$))")
+_ENGLISH = re.compile(r"(?<![\w./-])[a-z]{2,}(?![\w/]|\.\w)")
 # The engine's words for a result, which lists show through `_`.
 RESULT_WORDS = (
     *(N_("BUY"), N_("HOLD"), N_("DO NOT INITIATE"), N_("SELL"), N_("REVIEW"), N_("ADD")),
@@ -58,7 +59,8 @@ def in_our_language(text: str) -> str:
         return known.get(found[0]) or known.get(found[0][0].lower() + found[0][1:], found[0])
 
     def sentence(found: re.Match[str]) -> str:
-        return known.get(found[0]) or terms.sub(term, translated(_(found[0]), "stocks"))
+        ours = known.get(found[0]) or terms.sub(term, translated(_(found[0]), "stocks"))
+        return found[0] if len(_ENGLISH.findall(ours)) > 2 else ours  # better whole than half
 
     return _SENTENCE.sub(sentence, text)
 
