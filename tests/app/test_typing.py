@@ -52,11 +52,12 @@ async def test_chinese_and_pasted_text_at_the_list_begin_a_question(db, terminal
         await user.sees("美联储会在6月前加息吗 Dq")
 
 
-async def test_a_files_name_is_completed(terminal, tmp_path):
-    (tmp_path / "minutes").mkdir()
+async def test_a_files_name_is_completed(terminal, tmp_path, monkeypatch):
+    (tmp_path / "board" / "minutes").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)  # a long path would run off the field
     async with terminal(size=(200, 60)) as user:
         await user.press("enter", *["down"] * 6)
-        await user.type(f"a.txt; {tmp_path}/min")
+        await user.type("a.txt; board/min")
         await user.sees("minutes/")
         await user.press("right")
-        assert user.app.screen.values()["docs"] == f"a.txt; {tmp_path}/minutes/"
+        assert user.app.screen.values()["docs"] == "a.txt; board/minutes/"
