@@ -57,6 +57,10 @@ def test_each_message_finds_its_own_translation_and_keeps_its_values():
             "缺少档案的提纲：m 在 p 上失败：9 秒内没有回复。",
         ),
         ("The graph stage failed: the time allowed ran out", "图谱阶段失败：允许的时间已用完"),
+        (
+            "The red team is missing: m failed on p: 400; An actor is missing: m failed on q: 400",
+            "缺少红队：m 在 p 上失败：400; 缺少一个行为体：m 在 q 上失败：400",
+        ),
         ("Not started. Cancelled.", "尚未开始。 已中止。"),
         ("Skipped 1 repeat of earlier searches", "跳过了与先前搜索重复的 1 项"),
         ('Searched your files for "Started {0}"', "在你的文件中搜索“Started {0}”"),

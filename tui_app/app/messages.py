@@ -13,8 +13,9 @@ from typing import NamedTuple
 from tui_app.app.words import _, catalogue, language
 
 _LONGEST = 2_000  # characters; anything longer is a traceback or somebody's text
-_DEEPEST = 6  # messages within messages
+_DEEPEST = 30  # messages within messages
 _COUNTED = re.compile(r"(?:no|([\d,]+)) ([a-z -]+?)s?")  # as `engine.runtime.text.counted` writes
+_ANOTHER = re.compile(r"[.;] .*[^.]$")  # a message has ended, and the next has begun
 _SLOT = re.compile(r"\{(\d+)(!t)?\}")
 _JOINTS = [(".", " "), ("", "; "), ("", ": ")]  # where messages are strung together
 
@@ -33,7 +34,9 @@ class _Template(NamedTuple):
             if not found:
                 return None
             values.append(value)
-        return [*values, rest]
+        values.append(rest)
+        is_after_another = not first and _ANOTHER.search(values[0])
+        return None if is_after_another else values
 
 
 class _Translator:
@@ -57,14 +60,20 @@ class _Translator:
             return self._known[text]
         if all(counts := [self._count(piece) for piece in text.split(", ")]):
             return ", ".join(counts)
-        if fits := [(one, values) for one in self._templates if (values := one.values_in(text))]:
-            template, values = min(fits, key=_outermost)
-            return _SLOT.sub(partial(filled, values), template.translation)
+        for stop in ("", "."):  # a message loses its full stop when it is put in another
+            if fits := self._fits(text + stop):
+                template, values = min(fits, key=_outermost)
+                ours = template.translation.removesuffix("。") if stop else template.translation
+                return _SLOT.sub(partial(filled, values), ours)
         for end, joint in _JOINTS:
             before, found, after = text.partition(end + joint)
             if found:
                 return inner(before + end) + joint + inner(after)
         return text
+
+    def _fits(self, text: str) -> list[tuple[_Template, list[str]]]:
+        likely = (one for one in self._templates if text.endswith(one.words[-1]))
+        return [(one, values) for one in likely if (values := one.values_in(text))]
 
     def _count(self, text: str) -> str:
         found = _COUNTED.fullmatch(text)
